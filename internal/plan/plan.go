@@ -1,0 +1,202 @@
+// Package plan describes what an apply would do. A plan is a contract: apply
+// refuses any change that it does not allow.
+package plan
+
+import (
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+	"hearth/internal/state"
+)
+
+// Mode says what a plan aims for.
+type Mode uint8
+
+// The modes.
+const (
+	Normal Mode = iota
+	Destroy
+	RefreshOnly
+)
+
+// Request is what the user asked to have planned.
+type Request struct {
+	Mode        Mode
+	SkipRefresh bool
+	Targets     []addr.Target
+	Excludes    []addr.Target
+	Replace     []addr.Instance
+}
+
+// Plan is the outcome of planning. Its lists are in address order.
+type Plan struct {
+	Request Request
+	// Time is what plantimestamp() gives.
+	Time time.Time
+	// Prior is the stored state after moves, refresh and recovery. It keeps the
+	// lineage and serial that the plan was made from.
+	Prior *state.State
+	// Changes has every planned instance, those with nothing to do as well.
+	Changes []*Change
+	// Drift has what refresh found changed (Update) or gone (Delete).
+	Drift   []*Change
+	Outputs []*OutputChange
+	// Deferred is what a later round must plan.
+	Deferred []Deferral
+	// Recovered says how each intent that a crash left open was settled.
+	Recovered []Recovery
+	Checks    []state.Check
+}
+
+// Action is what happens to an object or an output.
+type Action uint8
+
+// The actions.
+const (
+	NoOp Action = iota
+	Create
+	Read
+	Update
+	DeleteThenCreate
+	CreateThenDelete
+	Delete
+	Forget
+)
+
+// Replaces reports whether the action is a replacement, in either order.
+func (a Action) Replaces() bool { return a == DeleteThenCreate || a == CreateThenDelete }
+
+// Reason explains an action that the values alone do not. The texts are those
+// of Terraform's JSON plan.
+type Reason string
+
+// The reasons.
+const (
+	ReplaceTainted       Reason = "replace_because_tainted"
+	ReplaceRequested     Reason = "replace_by_request"
+	ReplaceTriggered     Reason = "replace_by_triggers"
+	ReplaceCannotUpdate  Reason = "replace_because_cannot_update"
+	DeleteNoResource     Reason = "delete_because_no_resource_config"
+	DeleteNoModule       Reason = "delete_because_no_module"
+	DeleteRepetition     Reason = "delete_because_wrong_repetition"
+	DeleteCountIndex     Reason = "delete_because_count_index"
+	DeleteEachKey        Reason = "delete_because_each_key"
+	DeleteNoMoveTarget   Reason = "delete_because_no_move_target"
+	ReadConfigUnknown    Reason = "read_because_config_unknown"
+	ReadDependencyChange Reason = "read_because_dependency_pending"
+	ReadInCheck          Reason = "read_because_check_nested_block"
+)
+
+// Change is the plan for one object.
+type Change struct {
+	state.Key
+	// MovedFrom is the zero address unless the object moves.
+	MovedFrom addr.Instance
+	Type      string
+	Provider  addr.Provider
+	Action    Action
+	Reason    Reason
+	// ImportID is set if the object is being imported.
+	ImportID string
+
+	// Before and After carry sensitive marks, and are null where there is no object.
+	Before, After cty.Value
+	// ReplacePaths are the attributes that force a replacement.
+	ReplacePaths []cty.Path
+	// MayReplace marks a replacement that rests on unknown values alone, and
+	// shrinks to an update or to nothing if they turn out the same.
+	MayReplace bool
+	// KeepOld leaves the replaced object deposed, as something unplanned still needs it.
+	KeepOld bool
+	// DataLoss says what an update in place destroys.
+	DataLoss string
+	// Container changes stand for a nested stack or a group, and are not counted.
+	Container bool
+
+	// What apply needs besides.
+	Private             []byte
+	Dependencies        []string
+	ProviderNeeds       []string // the resources that the provider's configuration reads
+	CreateBeforeDestroy bool
+	Retain              bool
+}
+
+// OutputChange is the plan for one output of the root scope.
+type OutputChange struct {
+	Name   string
+	Action Action
+	// Before and After have no marks.
+	Before, After                   cty.Value
+	BeforeSensitive, AfterSensitive bool
+}
+
+// Deferral names a part of the program that cannot be planned yet.
+type Deferral struct {
+	// Address is that of a declaration in one scope, as a target would spell it.
+	Address string
+	// Inside is set if the resource itself is planned, and only its contents wait.
+	Inside bool
+	Reason string
+}
+
+// Outcome says what became of an interrupted call.
+type Outcome string
+
+// The outcomes.
+const (
+	Adopted Outcome = "adopted"  // the object was found, and is now in state
+	NotMade Outcome = "not made" // the provider showed that there is none
+	Reread  Outcome = "read"     // an update or a delete, settled by reading the object
+	InDoubt Outcome = "in doubt" // the provider cannot tell
+)
+
+// Recovery is one settled intent.
+type Recovery struct {
+	state.Key
+	Operation state.Operation
+	Outcome   Outcome
+}
+
+// Counts are the figures of a summary line. A replacement adds and destroys.
+type Counts struct{ Import, Add, Change, Destroy, Forget int }
+
+// Count totals the plan's changes.
+func (p *Plan) Count() (n Counts) {
+	for _, c := range p.Changes {
+		if c.Container {
+			continue
+		}
+		if c.ImportID != "" {
+			n.Import++
+		}
+		if c.Action == Create || c.Action.Replaces() {
+			n.Add++
+		}
+		switch {
+		case c.Action == Update:
+			n.Change++
+		case c.Action == Delete, c.Action.Replaces() && !c.KeepOld:
+			n.Destroy++
+		case c.Action == Forget:
+			n.Forget++
+		}
+	}
+	return n
+}
+
+// Empty reports whether there is nothing to show or to do. Deferred work is something.
+func (p *Plan) Empty() bool {
+	for _, c := range p.Changes {
+		if c.Action != NoOp && c.Reason != ReadInCheck || c.ImportID != "" || c.MovedFrom != (addr.Instance{}) {
+			return false
+		}
+	}
+	for _, o := range p.Outputs {
+		if o.Action != NoOp {
+			return false
+		}
+	}
+	return len(p.Deferred) == 0 && (p.Request.Mode != RefreshOnly || len(p.Drift) == 0)
+}

@@ -1,0 +1,81 @@
+package program
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+	"hearth/internal/provider"
+)
+
+// Resource declares objects that a provider owns. Its node's value is made of
+// theirs, by Shape; in validate each is unknown.
+type Resource struct {
+	Addr addr.Resource
+	// Type is the provider's name for the type. A change of it is a replacement.
+	Type string
+	// Provider names a provider node. It need not be repeated in the node's Refs.
+	Provider Ref
+	// Expand is nil for a single instance.
+	Expand func(Env) (Expansion, hcl.Diagnostics)
+	// Bind runs once for all the instances in a scope, so that they share its work.
+	Bind func(Env, *provider.Schema) (*Body, hcl.Diagnostics)
+	// Open makes the resource a container: a nested stack or a group. The scope
+	// starts once the object is planned or made, and the node is done only when
+	// all of the scope is. In validate, object is unknown. A nil scope with no
+	// error means that the contents are not known yet, and defers them.
+	Open func(env Env, config, object cty.Value) (*Scope, hcl.Diagnostics)
+	// Readers becomes provider.Subject.Readers.
+	Readers map[string][]string
+
+	// CreateBeforeDestroy spreads to everything that the resource depends on.
+	CreateBeforeDestroy bool
+	// Tentative lets a replacement that rests on unknown values shrink at apply.
+	Tentative bool
+	// Retain forgets the object instead of deleting it. It is stored, so it outlives the declaration.
+	Retain bool
+	// ForbidUpdate and ForbidReplace make a plan with that action an error.
+	ForbidUpdate, ForbidReplace bool
+
+	// Cautious data sources wait for apply if anything before them has changes pending.
+	Cautious bool
+	// Advisory data sources belong to a check: their errors are warnings, and apply reads them again.
+	Advisory bool
+}
+
+// Body evaluates the instances of a resource. Only Config is required.
+type Body struct {
+	// Config returns the configuration, with its marks, once its preconditions hold.
+	Config func(Instance) (cty.Value, hcl.Diagnostics)
+	// Locate finds an attribute in the source, or returns nil.
+	Locate func(cty.Path) *hcl.Range
+	// ProviderKey picks an instance of a provider that has for_each.
+	ProviderKey func(Instance) (addr.Key, hcl.Diagnostics)
+	// Meta is the provider_meta value, or cty.NilVal.
+	Meta cty.Value
+	// Ignore returns the unmarked config with the ignored parts taken from prior.
+	Ignore func(prior, config cty.Value) cty.Value
+	// Triggered reports whether replace_triggered_by asks for a replacement.
+	Triggered func(Instance) (bool, hcl.Diagnostics)
+	// Import returns the ID of an existing object to take over, or "".
+	Import func(Instance) (string, hcl.Diagnostics)
+	// Verify checks postconditions against the planned or the final object.
+	Verify func(inst Instance, self cty.Value) hcl.Diagnostics
+	// Provision runs after a create. The object is tainted until it succeeds.
+	Provision func(ctx context.Context, inst Instance, self cty.Value, out Printer) hcl.Diagnostics
+}
+
+// Printer shows one line of a provisioner's output.
+type Printer func(provisioner, line string)
+
+// Removal is what the source says about deleting an instance.
+type Removal struct {
+	// Prevent is the place of a prevent_destroy, which makes the plan an error.
+	Prevent *hcl.Range
+	// Forget drops the object from the state, and leaves it in existence.
+	Forget bool
+	// Provision runs before the delete, unless the object is tainted or deposed.
+	Provision func(ctx context.Context, self cty.Value, out Printer) hcl.Diagnostics
+}

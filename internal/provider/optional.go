@@ -1,0 +1,103 @@
+package provider
+
+import (
+	"context"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"hearth/internal/addr"
+)
+
+// DataReader is a provider with data sources.
+type DataReader interface {
+	ReadData(ctx context.Context, subject Subject, config cty.Value) (cty.Value, hcl.Diagnostics)
+}
+
+// Importer takes over existing objects. The engine reads the result before using it.
+type Importer interface {
+	Import(ctx context.Context, subject Subject, id string) (Object, hcl.Diagnostics)
+}
+
+// Mover converts a stored object of another type, for a moved block.
+type Mover interface {
+	Move(ctx context.Context, from addr.Source, stored Stored, toType string) (Object, hcl.Diagnostics)
+}
+
+// Lease is an open ephemeral resource.
+type Lease struct {
+	Value   cty.Value
+	Private []byte
+	// RenewAt is zero if the lease never needs renewing.
+	RenewAt time.Time
+}
+
+// Lessor is a provider with ephemeral resources.
+type Lessor interface {
+	OpenLease(ctx context.Context, typ string, config cty.Value) (Lease, hcl.Diagnostics)
+	RenewLease(ctx context.Context, typ string, lease Lease) (Lease, hcl.Diagnostics)
+	CloseLease(ctx context.Context, typ string, lease Lease) hcl.Diagnostics
+}
+
+// Library is a provider with functions. They work before Configure.
+type Library interface {
+	Functions(ctx context.Context) (map[string]function.Function, error)
+}
+
+// Lister can name all its types, for suggestions and "providers schema".
+type Lister interface {
+	Types(ctx context.Context, kind Kind) ([]string, error)
+}
+
+// Starter has a slow start that can overlap other work. Start returns at once.
+type Starter interface {
+	Start()
+}
+
+// Releaser has objects that hold something which their replacement needs, such
+// as a fixed IP. Both methods must be safe to repeat, and to call for any type.
+type Releaser interface {
+	// Release gives it up, just before the replacement is created.
+	Release(ctx context.Context, subject Subject, old Object) hcl.Diagnostics
+	// Restore takes it back, when the old object turns out to stay.
+	Restore(ctx context.Context, subject Subject, old Object) hcl.Diagnostics
+}
+
+// Finder can tell, after a crash, whether a create happened.
+type Finder interface {
+	// Prepare runs before the intent is recorded, and returns all that Find will
+	// need: for a type that cannot carry req.Mark, a natural key seen to be absent.
+	Prepare(ctx context.Context, req ApplyRequest) (note []byte, diags hcl.Diagnostics)
+	// Find returns the object made under mark, or a null Value if there is none.
+	// It changes nothing, and never returns an object that it cannot prove its own.
+	Find(ctx context.Context, subject Subject, mark string, note []byte) (Found, hcl.Diagnostics)
+}
+
+// Found is the result of an interrupted create.
+type Found struct {
+	Object Object
+	// Complete is false if the create had more to do; the object is then replaced.
+	Complete bool
+}
+
+// Observer has attributes that move by themselves, which outputs read fresh.
+type Observer interface {
+	// Observe returns Prior with the current value of each attribute in Readers.
+	// It makes no call if none of them moves. The result is never stored.
+	Observe(ctx context.Context, req ReadRequest) (Object, hcl.Diagnostics)
+}
+
+// BatchReader can refresh many objects more cheaply than one at a time.
+type BatchReader interface {
+	// ExpectReads says how many objects of each type are about to be read. What
+	// it caches for them must not outlive the next call, or the first Apply.
+	ExpectReads(counts map[string]int)
+}
+
+// Suspender has objects that can be paused. Other types do nothing.
+type Suspender interface {
+	Suspend(ctx context.Context, subject Subject, obj Object) hcl.Diagnostics
+	Resume(ctx context.Context, subject Subject, obj Object) hcl.Diagnostics
+}

@@ -1,0 +1,155 @@
+// Package state says what is remembered between runs, and how it is written.
+//
+// An intent is durable before a provider is called, and its outcome is durable
+// before it is reported or a dependent starts. After a crash, an intent with no
+// outcome therefore marks a change that may or may not have happened.
+//
+// Subpackages hold the stores. None talks to a provider; the engine settles intents.
+package state
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+)
+
+// State is everything recorded about one stack or workspace.
+// The objects and intents in it are immutable, and shared between copies.
+type State struct {
+	// Lineage identifies the history, and Serial rises whenever a run changes anything.
+	Lineage string
+	Serial  uint64
+	Objects map[Key]*Object
+	Intents map[Key]*Intent
+	Outputs map[string]Output
+	Checks  []Check
+}
+
+// New returns an empty state.
+func New() *State {
+	return &State{Objects: map[Key]*Object{}, Intents: map[Key]*Intent{}, Outputs: map[string]Output{}}
+}
+
+// Clone returns a copy that later records do not affect.
+func (s *State) Clone() *State {
+	c := *s
+	c.Objects, c.Intents, c.Outputs = maps.Clone(s.Objects), maps.Clone(s.Intents), maps.Clone(s.Outputs)
+	return &c
+}
+
+// Sorted lists the objects in address order.
+func (s *State) Sorted() []*Object {
+	return slices.SortedFunc(maps.Values(s.Objects), func(a, b *Object) int { return a.Compare(b.Key) })
+}
+
+// Key identifies an object. An instance has one current object, and any number
+// of deposed ones: those that were replaced and still await deletion.
+type Key struct {
+	Addr    addr.Instance
+	Deposed string
+}
+
+// Compare orders keys by address, with the current object first.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(k.Addr.Compare(other.Addr), cmp.Compare(k.Deposed, other.Deposed))
+}
+
+func (k Key) String() string {
+	if k.Deposed == "" {
+		return k.Addr.String()
+	}
+	return k.Addr.String() + " (deposed object " + k.Deposed + ")"
+}
+
+// Object is one remote object, or one result of a data source.
+type Object struct {
+	Key
+	Type     string
+	Provider addr.Provider
+
+	SchemaVersion int64
+	// Attributes and Flatmap are as in provider.Stored.
+	Attributes      json.RawMessage
+	Flatmap         map[string]string
+	Sensitive       []cty.Path
+	Private         []byte
+	Identity        json.RawMessage
+	IdentityVersion int64
+
+	// Dependencies are the nearest resources that the object was made from, each
+	// spelt as addr.Instance.Declaration does. "NAME/" also means all inside NAME.
+	Dependencies        []string
+	CreateBeforeDestroy bool
+	// Tainted objects failed part of the way through their create, and will be replaced.
+	Tainted bool
+	// Retain makes a delete forget the object instead.
+	Retain bool
+	// Released objects may have given something up for a replacement; see provider.Releaser.
+	Released bool
+	// Container objects stand for a nested stack or a group.
+	Container bool
+}
+
+// Operation is what an intent is about to do.
+type Operation string
+
+// The operations.
+const (
+	Create Operation = "create"
+	Update Operation = "update"
+	Delete Operation = "delete"
+)
+
+// Intent records a provider call that is about to start.
+type Intent struct {
+	Key
+	Operation Operation
+	Type      string
+	Provider  addr.Provider
+	// Mark and Note let a provider.Finder look for the result of a create.
+	Mark string
+	Note []byte
+	// Dependencies are those that such a result would have.
+	Dependencies []string
+}
+
+// Output is one output of the root scope.
+type Output struct {
+	// Value has no marks once stored.
+	Value cty.Value
+	// Live is cty.NilVal, or else what to show in place of Value: the output
+	// computed from fresh readings of attributes that move by themselves.
+	Live        cty.Value
+	Sensitive   bool
+	Description string
+	// Error says why a Heat output has no value.
+	Error string
+}
+
+// Current returns the value to show.
+func (o Output) Current() cty.Value {
+	if o.Live != cty.NilVal {
+		return o.Live
+	}
+	return o.Value
+}
+
+// Check is the last result of one declaration's conditions, as Terraform stores it.
+type Check struct {
+	Kind    string        `json:"object_kind"` // resource, output, check or var
+	Address string        `json:"config_addr"`
+	Status  string        `json:"status"` // pass, fail, error or unknown
+	Objects []CheckObject `json:"objects"`
+}
+
+// CheckObject is the result for one instance.
+type CheckObject struct {
+	Address  string   `json:"object_addr"`
+	Status   string   `json:"status"`
+	Failures []string `json:"failure_messages,omitempty"`
+}
