@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-shellwords"
+	"github.com/mitchellh/go-homedir"
+	"github.com/urfave/cli/v3"
+)
+
+// expandArgs applies Terraform's conventions to a command line: -version and
+// "help" are commands, and TF_CLI_ARGS and TF_CLI_ARGS_name come before the
+// command's own flags, which therefore win.
+func expandArgs(root *cli.Command, args []string) ([]string, error) {
+	at := 0
+	for at < len(args) && strings.HasPrefix(strings.TrimLeft(args[at], "-"), "chdir") {
+		if !strings.Contains(args[at], "=") {
+			at++
+		}
+		at++
+	}
+	if at >= len(args) {
+		return args, nil
+	}
+	switch args[at] {
+	case "-v", "-version", "--version":
+		args = slices.Concat(args[:at], []string{"version"}, args[at+1:])
+	case "help":
+		return slices.Concat(args[:at], args[at+1:], []string{"-help"}), nil
+	}
+
+	command, name := root, "TF_CLI_ARGS"
+	for ; at < len(args) && command.Command(args[at]) != nil; at++ {
+		command = command.Command(args[at])
+		name += "_" + strings.ReplaceAll(command.Name, "-", "_")
+	}
+	if command == root {
+		return args, nil
+	}
+	for _, variable := range []string{name, "TF_CLI_ARGS"} {
+		text := os.Getenv(variable)
+		if text == "" {
+			continue
+		}
+		extra, err := shellwords.Parse(text)
+		if err != nil {
+			return nil, fmt.Errorf("cannot split %s into arguments: %w", variable, err)
+		}
+		args = slices.Concat(args[:at], extra, args[at:])
+	}
+	return args, nil
+}
+
+// expandHome expands a leading ~, which a shell leaves alone in -flag=~/path.
+func expandHome(path string) string {
+	if expanded, err := homedir.Expand(path); err == nil {
+		return expanded
+	}
+	return path
+}
+
+func changeDir(dir string) error {
+	if err := os.Chdir(expandHome(dir)); err != nil {
+		return fmt.Errorf("cannot handle -chdir: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+// Package cli is Hearth's command line. It only translates: flags and the
+// process's environment become the arguments of an operation, and its results
+// become text and an exit status.
+//
+// A command is one file with a function that returns its *cli.Command, and one
+// line in commands.go. Its Action is made by action, and returns diagnostics.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/urfave/cli/v3"
+
+	"hearth/internal/diag"
+)
+
+// The exit statuses, which are Terraform's.
+const (
+	exitOK      = 0
+	exitError   = 1
+	exitChanges = 2 // only with -detailed-exitcode
+)
+
+// exitStatus ends a command whose messages have been printed.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// Main runs one command line, and returns its exit status.
+func Main(args []string) int {
+	ctx, stop := interruptible(context.Background())
+	defer stop()
+
+	root := rootCommand()
+	args, err := expandArgs(root, args)
+	if err == nil {
+		err = root.Run(ctx, append([]string{root.Name}, args...))
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "Error: %s\n", err)
+		return exitError
+	}
+	return exitOK
+}
+
+func rootCommand() *cli.Command {
+	cli.HelpPrinter = printHelp
+	root := &cli.Command{
+		Name:                  "hearth",
+		Usage:                 "Validate, plan, apply and test Heat templates and Terraform configurations",
+		Commands:              commands(),
+		EnableShellCompletion: true,
+		ExitErrHandler:        func(context.Context, *cli.Command, error) {},
+		Flags: []cli.Flag{&cli.StringFlag{
+			Name: "chdir", Usage: "Change to `DIR` before running the command", Local: true, TakesFile: true,
+			Action: func(_ context.Context, _ *cli.Command, dir string) error { return changeDir(dir) },
+		}},
+		ConfigureShellCompletionCommand: func(c *cli.Command) {
+			c.Hidden, c.Usage = false, "Print a completion script for bash, zsh, fish or pwsh"
+		},
+	}
+	_ = root.Walk(func(c *cli.Command) error {
+		c.DisableSliceFlagSeparator = true // -var 'zones=["a","b"]' is one value
+		c.HideHelpCommand = true           // "help" may be the name of a stack or an output
+		c.OnUsageError = usageError
+		if c.Action == nil {
+			c.Action = chooseCommand
+		}
+		return nil
+	})
+	return root
+}
+
+// chooseCommand is the action of a command that only groups others.
+func chooseCommand(_ context.Context, c *cli.Command) error {
+	if !c.Args().Present() {
+		printHelp(os.Stderr, "", c)
+		return exitStatus(exitError)
+	}
+	var names []string
+	for _, sub := range c.VisibleCommands() {
+		names = append(names, sub.Name)
+	}
+	given := c.Args().First()
+	return fmt.Errorf("%s has no command %q.%s\nTo see them all, run: %[1]s -help",
+		c.FullName(), given, diag.Suggest(given, slices.Values(names)))
+}
+
+func usageError(_ context.Context, c *cli.Command, err error, _ bool) error {
+	hint := ""
+	if given, ok := strings.CutPrefix(err.Error(), "flag provided but not defined: "); ok {
+		var names []string
+		for _, f := range c.VisibleFlags() {
+			names = append(names, "-"+f.Names()[0])
+		}
+		hint = diag.Suggest(given, slices.Values(names))
+	}
+	return fmt.Errorf("%w.%s\nFor the usage, run: %s -help", err, hint, c.FullName())
+}
+
+// action adapts the body of a command. Its diagnostics are printed, and an error
+// among them makes the exit status 1.
+func action(run func(context.Context, *invocation) hcl.Diagnostics) cli.ActionFunc {
+	return func(ctx context.Context, c *cli.Command) error {
+		inv := newInvocation(c)
+		inv.report(guard(func() hcl.Diagnostics { return run(ctx, inv) }))
+		if inv.status != exitOK {
+			return exitStatus(inv.status)
+		}
+		return nil
+	}
+}
+
+// guard turns a panic into an error.
+func guard(run func() hcl.Diagnostics) (diags hcl.Diagnostics) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			diags = diag.Error(nil, "Internal error", "This is a fault in Hearth; please report it: %v", cause)
+		}
+	}()
+	return run()
+}

@@ -1,0 +1,17 @@
+package cli
+
+import "github.com/urfave/cli/v3"
+
+// commands lists every command, in the order that help shows them.
+func commands() []*cli.Command {
+	return []*cli.Command{
+		// The life cycle.
+
+		// Looking.
+
+		// Editing state.
+
+		// The rest.
+		versionCommand(),
+	}
+}

@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// interruptible returns a context that the first Ctrl-C or SIGTERM cancels,
+// which asks a run to finish the calls in flight and save. The second ends the
+// process at once; the journal makes that as safe as a kill.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		fmt.Fprintln(os.Stderr, "\nInterrupt received. Finishing the calls in flight and saving; interrupt again to stop at once.")
+		cancel()
+		<-signals
+		fmt.Fprintln(os.Stderr, "\nTwo interrupts received. Stopped; the next run will settle the calls that were in flight.")
+		os.Exit(exitError)
+	}()
+	return ctx, cancel
+}
