@@ -1,0 +1,155 @@
+package cloud
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/gophercloud/gophercloud/v2"
+)
+
+// Request is one call to a service.
+type Request struct {
+	Service Service
+	Method  string
+	// Path is relative to the service's endpoint; build it with Path.
+	Path  string
+	Query url.Values
+	// Version is the newest microversion to use. A service that lacks it gets its own newest.
+	Version string
+	Header  map[string]string
+	// Body is sent as JSON.
+	Body any
+	// Repeatable says that a POST or a PATCH does no harm if it arrives twice.
+	Repeatable bool
+	// Raw says that the reply is not JSON.
+	Raw bool
+}
+
+// Reply is a successful answer. Numbers in Body are json.Number.
+type Reply struct {
+	Body   Doc
+	Bytes  []byte
+	Header http.Header
+}
+
+// Path appends segments to base, each escaped so that it stays one segment.
+func Path(base string, segments ...string) string {
+	for _, segment := range segments {
+		if segment == "" || segment == "." || segment == ".." {
+			// These would name the collection or its parent. No object has the name used instead.
+			segment = "(" + segment + ")"
+		}
+		base += "/" + url.PathEscape(segment)
+	}
+	return strings.TrimPrefix(base, "/")
+}
+
+// Do sends a request, and again if that is safe and may help.
+func (c *Client) Do(ctx context.Context, req Request) (reply Reply, err error) {
+	s, err := c.open(ctx)
+	if err != nil {
+		return reply, err
+	}
+	target := req.Path
+	if !strings.Contains(target, "://") {
+		endpoint, err := c.Endpoint(ctx, req.Service)
+		if err != nil {
+			return reply, err
+		}
+		target = endpoint + target
+	}
+	if len(req.Query) > 0 {
+		target += "?" + req.Query.Encode()
+	}
+	header := map[string]string{}
+	maps.Copy(header, req.Header)
+	if req.Version != "" {
+		version, err := c.Version(ctx, req.Service, req.Version)
+		if err != nil {
+			return reply, err
+		}
+		if req.Service == Volume {
+			header["OpenStack-API-Version"] = "volume " + version
+		} else {
+			header["X-OpenStack-Nova-API-Version"] = version
+		}
+	}
+	repeatable := req.Repeatable || req.Method != http.MethodPost && req.Method != http.MethodPatch
+	err = retry(ctx, repeatable, func() error {
+		reply, err = s.send(ctx, req, target, header)
+		return describe(req.Service, req.Method+" "+req.Path, err)
+	})
+	return reply, err
+}
+
+func (s *session) send(ctx context.Context, req Request, target string, header map[string]string) (Reply, error) {
+	response, err := s.api.Request(ctx, req.Method, target, &gophercloud.RequestOpts{
+		JSONBody: req.Body, MoreHeaders: header, KeepResponseBody: true,
+		OkCodes: []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent, http.StatusMultipleChoices},
+	})
+	if err != nil {
+		return Reply{}, err
+	}
+	defer response.Body.Close()
+	reply := Reply{Header: response.Header}
+	if reply.Bytes, err = io.ReadAll(response.Body); err != nil || req.Raw {
+		return reply, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(reply.Bytes))
+	decoder.UseNumber()
+	// Some services acknowledge a change with a line of text.
+	if err := decoder.Decode(&reply.Body); err != nil && req.Method == http.MethodGet && response.StatusCode != http.StatusNoContent {
+		return reply, fmt.Errorf("the reply is not a JSON object: %w", err)
+	}
+	return reply, nil
+}
+
+// List returns the objects under key, from every page.
+func (c *Client) List(ctx context.Context, req Request, key string) ([]Doc, error) {
+	all, seen := []Doc{}, map[string]bool{}
+	for req.Method = http.MethodGet; ; {
+		reply, err := c.Do(ctx, req)
+		if e, ok := errors.AsType[*Error](err); ok && len(all) > 0 && IsGone(err) {
+			// The page's marker was deleted meanwhile, which says nothing about what was asked for.
+			return nil, errors.New(e.Error())
+		} else if err != nil {
+			return nil, err
+		}
+		if !reply.Body.Has(key) {
+			return nil, fmt.Errorf("the %s service's reply to GET %s has no %q", req.Service, req.Path, key)
+		}
+		page := reply.Body.Docs(key)
+		all = append(all, page...)
+		next, err := url.Parse(nextLink(reply.Body, key))
+		if err != nil || next.RawQuery == "" || len(page) == 0 {
+			return all, err
+		}
+		if seen[next.RawQuery] {
+			return nil, fmt.Errorf("the %s service's pages of %s go round in a circle", req.Service, req.Path)
+		}
+		seen[next.RawQuery] = true
+		// Behind a proxy, the link's host is often wrong, and the token must not go there.
+		query := url.Values{}
+		maps.Copy(query, req.Query)
+		maps.Copy(query, next.Query())
+		req.Query = query
+	}
+}
+
+func nextLink(body Doc, key string) string {
+	for _, link := range body.Docs(key + "_links") {
+		if link.Text("rel") == "next" {
+			return link.Text("href")
+		}
+	}
+	return cmp.Or(body.Text("next"), body.Doc("links").Text("next"))
+}

@@ -1,0 +1,102 @@
+package cloud
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"time"
+
+	"hearth/internal/provider"
+)
+
+const (
+	maxFailures = 6
+	maxDelay    = 5 * time.Second
+	// maxThrottle is how long one request waits out a rate limit.
+	maxThrottle = 5 * time.Minute
+	// Patience is how long an object may take to change, as long as a stack may in Heat.
+	Patience = time.Hour
+)
+
+// backoff grows by half at each step, with jitter so that callers drift apart.
+type backoff time.Duration
+
+func (b *backoff) next() time.Duration {
+	d := time.Duration(*b)
+	*b = backoff(min(d+d/2, maxDelay))
+	return d + rand.N(d/4)
+}
+
+// retry repeats attempt while it was throttled or never sent, and, if it is
+// repeatable, after a failure that may pass. It keeps its parallel slot while it
+// waits, so that a cloud in trouble gets fewer requests and not more.
+func retry(ctx context.Context, repeatable bool, attempt func() error) error {
+	delay, throttled := backoff(300*time.Millisecond), time.Duration(0)
+	for failures := 0; ; {
+		err := attempt()
+		e, ok := errors.AsType[*Error](err)
+		if !ok || e.permanent {
+			return err
+		}
+		pause := max(delay.next(), e.retryAfter)
+		switch {
+		case e.Status == http.StatusTooManyRequests, e.Status == http.StatusRequestEntityTooLarge && e.retryAfter > 0:
+			throttled += pause
+		case e.unsent && e.Status == 0, (e.unsent || repeatable) && (e.Status == 0 || e.Status >= 500 && e.Status != http.StatusNotImplemented):
+			failures++
+		default:
+			return err
+		}
+		if failures == maxFailures || max(throttled, pause) > maxThrottle {
+			return err
+		}
+		select {
+		case <-time.After(pause):
+		case <-provider.Stopping(ctx):
+			return err
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+// ErrTimeout is wrapped by the error of a Poll that ran out of time.
+var ErrTimeout = errors.New("gave up waiting")
+
+// Poll calls check, less and less often, until it is done or fails, or limit
+// has passed. In between, another resource uses the caller's parallel slot.
+func Poll(ctx context.Context, limit time.Duration, check func() (done bool, err error)) error {
+	deadline := time.Now().Add(limit)
+	for delay := backoff(250 * time.Millisecond); ; {
+		if done, err := check(); done || err != nil {
+			return err
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("%w after %s", ErrTimeout, limit)
+		}
+		if err := provider.Sleep(ctx, delay.next()); err != nil {
+			return err
+		}
+	}
+}
+
+// Insist repeats attempt for up to limit while the service refuses it with a
+// conflict, as it does while an object is busy or its last user is still leaving.
+func Insist(ctx context.Context, limit time.Duration, attempt func() error) error {
+	var last error
+	err := Poll(ctx, limit, func() (bool, error) {
+		last = attempt()
+		select {
+		case <-provider.Stopping(ctx):
+			return true, nil
+		default:
+			return !HasStatus(last, http.StatusConflict) || HasKind(last, "OverQuota"), nil
+		}
+	})
+	if last != nil {
+		return last
+	}
+	return err
+}
