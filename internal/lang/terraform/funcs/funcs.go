@@ -1,10 +1,18 @@
 // Package funcs holds the built-in functions of the Terraform language.
+//
+// They give OpenTofu's results. Marks and unknowns pass through them, and no
+// error of theirs reveals anything about a marked argument.
 package funcs
 
 import (
+	"maps"
+	"sync"
 	"time"
 
+	"github.com/hashicorp/hcl/v2/ext/tryfunc"
+	yaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
 // Options say what the functions of one walk may see.
@@ -19,7 +27,108 @@ type Options struct {
 	Console bool
 }
 
+type table = map[string]function.Function
+
 // Table returns every function, by its name and by core::NAME. Make one for each
 // walk and share it. The caller may add functions before the first call, and
 // templates then see them too.
-func Table(o Options) map[string]function.Function { return map[string]function.Function{} }
+func Table(o Options) map[string]function.Function {
+	all, dir := maps.Clone(pure()), directory(o.Dir)
+	register(all, dir.functions())
+	register(all, (&templates{dir: dir, functions: all}).outermost())
+
+	moving := impureFunctions()
+	if !o.Impure {
+		for name, f := range moving {
+			moving[name] = function.Unpredictable(f)
+		}
+	}
+	if o.Console {
+		moving["type"] = typeOf()
+	} else {
+		moving["plantimestamp"] = planTimestamp(o.PlanTime)
+	}
+	register(all, moving)
+	return all
+}
+
+// pure holds the functions whose results depend on their arguments alone.
+var pure = sync.OnceValue(func() table {
+	all := table{}
+	for _, group := range []table{
+		libraryFunctions(), collectionFunctions(), conversionFunctions(), stringFunctions(),
+		encodingFunctions(), cryptoFunctions(), networkFunctions(),
+	} {
+		register(all, group)
+	}
+	// These take expressions, whose own calls are already discreet.
+	add(all, "try", tryfunc.TryFunc)
+	add(all, "can", tryfunc.CanFunc)
+	return all
+})
+
+func register(all, group table) {
+	for name, f := range group {
+		add(all, name, discreet(f))
+	}
+}
+
+func add(all table, name string, f function.Function) { all[name], all["core::"+name] = f, f }
+
+func libraryFunctions() table {
+	return table{
+		"abs":             stdlib.AbsoluteFunc,
+		"ceil":            stdlib.CeilFunc,
+		"chomp":           stdlib.ChompFunc,
+		"chunklist":       stdlib.ChunklistFunc,
+		"coalescelist":    stdlib.CoalesceListFunc,
+		"compact":         stdlib.CompactFunc,
+		"concat":          stdlib.ConcatFunc,
+		"contains":        stdlib.ContainsFunc,
+		"csvdecode":       stdlib.CSVDecodeFunc,
+		"distinct":        stdlib.DistinctFunc,
+		"element":         stdlib.ElementFunc,
+		"flatten":         stdlib.FlattenFunc,
+		"floor":           stdlib.FloorFunc,
+		"format":          stdlib.FormatFunc,
+		"formatdate":      stdlib.FormatDateFunc,
+		"formatlist":      stdlib.FormatListFunc,
+		"indent":          stdlib.IndentFunc,
+		"join":            stdlib.JoinFunc,
+		"jsondecode":      stdlib.JSONDecodeFunc,
+		"jsonencode":      stdlib.JSONEncodeFunc,
+		"keys":            stdlib.KeysFunc,
+		"log":             stdlib.LogFunc,
+		"lower":           stdlib.LowerFunc,
+		"max":             stdlib.MaxFunc,
+		"merge":           stdlib.MergeFunc,
+		"min":             stdlib.MinFunc,
+		"parseint":        stdlib.ParseIntFunc,
+		"pow":             stdlib.PowFunc,
+		"range":           stdlib.RangeFunc,
+		"regex":           stdlib.RegexFunc,
+		"regexall":        stdlib.RegexAllFunc,
+		"reverse":         stdlib.ReverseListFunc,
+		"setintersection": stdlib.SetIntersectionFunc,
+		"setproduct":      stdlib.SetProductFunc,
+		"setsubtract":     stdlib.SetSubtractFunc,
+		"setunion":        stdlib.SetUnionFunc,
+		"signum":          stdlib.SignumFunc,
+		"slice":           stdlib.SliceFunc,
+		"sort":            stdlib.SortFunc,
+		"split":           stdlib.SplitFunc,
+		"strrev":          stdlib.ReverseFunc,
+		"substr":          stdlib.SubstrFunc,
+		"timeadd":         stdlib.TimeAddFunc,
+		"title":           stdlib.TitleFunc,
+		"trim":            stdlib.TrimFunc,
+		"trimprefix":      stdlib.TrimPrefixFunc,
+		"trimspace":       stdlib.TrimSpaceFunc,
+		"trimsuffix":      stdlib.TrimSuffixFunc,
+		"upper":           stdlib.UpperFunc,
+		"values":          stdlib.ValuesFunc,
+		"yamldecode":      yaml.YAMLDecodeFunc,
+		"yamlencode":      yaml.YAMLEncodeFunc,
+		"zipmap":          stdlib.ZipmapFunc,
+	}
+}

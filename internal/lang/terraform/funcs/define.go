@@ -1,0 +1,115 @@
+package funcs
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+)
+
+func param(name string, ty cty.Type) function.Parameter {
+	return function.Parameter{Name: name, Type: ty}
+}
+
+func stringParams(names ...string) []function.Parameter {
+	params := make([]function.Parameter, len(names))
+	for i, name := range names {
+		params[i] = param(name, cty.String)
+	}
+	return params
+}
+
+// open makes a parameter accept whatever has its type: null, unknown or marked.
+func open(p function.Parameter) function.Parameter {
+	p.AllowNull, p.AllowUnknown, p.AllowDynamicType, p.AllowMarked = true, true, true, true
+	return p
+}
+
+func anything(name string) function.Parameter { return open(param(name, cty.DynamicPseudoType)) }
+
+func notNull(b *cty.RefinementBuilder) *cty.RefinementBuilder { return b.NotNull() }
+
+// returning defines a function whose result has a fixed type and is never null.
+func returning(ty cty.Type, params []function.Parameter, impl func(args []cty.Value) (cty.Value, error)) function.Function {
+	return function.New(&function.Spec{
+		Params:       params,
+		Type:         function.StaticReturnType(ty),
+		RefineResult: notNull,
+		Impl:         func(args []cty.Value, _ cty.Type) (cty.Value, error) { return impl(args) },
+	})
+}
+
+// onStrings defines a function from strings to a string.
+func onStrings(impl func(args []string) (string, error), names ...string) function.Function {
+	return returning(cty.String, stringParams(names...), func(args []cty.Value) (cty.Value, error) {
+		texts := make([]string, len(args))
+		for i, arg := range args {
+			texts[i] = arg.AsString()
+		}
+		result, err := impl(texts)
+		return cty.StringVal(result), err
+	})
+}
+
+// onString defines a function from one string to another. Its errors point at the argument.
+func onString(name string, impl func(string) (string, error)) function.Function {
+	return onStrings(func(args []string) (string, error) {
+		result, err := impl(args[0])
+		if err != nil {
+			return "", function.NewArgError(0, err)
+		}
+		return result, nil
+	}, name)
+}
+
+func infallible(f func(string) string) func(string) (string, error) {
+	return func(s string) (string, error) { return f(s), nil }
+}
+
+// discreet returns f with errors that hold no stack trace and nothing of a marked argument.
+func discreet(f function.Function) function.Function {
+	spec := &function.Spec{
+		Type: function.StaticReturnType(cty.DynamicPseudoType),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			result, err := f.Call(args)
+			if err != nil && slices.ContainsFunc(args, cty.Value.ContainsMarked) {
+				err = errorWithoutSecrets(f, args, err)
+			}
+			if panicked, ok := errors.AsType[function.PanicError](err); ok {
+				err = fmt.Errorf("no result exists for these arguments (%v)", panicked.Value)
+			}
+			return result, err
+		},
+	}
+	for _, p := range f.Params() {
+		spec.Params = append(spec.Params, open(p))
+	}
+	if p := f.VarParam(); p != nil {
+		spec.VarParam = new(open(*p))
+	}
+	return function.New(spec)
+}
+
+// errorWithoutSecrets calls f again with the marked parts of args unknown. An
+// error that remains cannot depend on them; any other reason is withheld.
+func errorWithoutSecrets(f function.Function, args []cty.Value, original error) error {
+	blind := make([]cty.Value, len(args))
+	for i, arg := range args {
+		blind[i], _ = cty.Transform(arg, func(_ cty.Path, v cty.Value) (cty.Value, error) {
+			if v.IsMarked() {
+				return cty.UnknownVal(v.Type()), nil
+			}
+			return v, nil
+		})
+	}
+	if _, err := f.Call(blind); err != nil {
+		return err
+	}
+	withheld := errors.New("the reason is not shown, because it could reveal a sensitive or ephemeral value")
+	if argErr, ok := errors.AsType[function.ArgError](original); ok {
+		return function.NewArgError(argErr.Index, withheld)
+	}
+	return withheld
+}

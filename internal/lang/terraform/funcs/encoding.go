@@ -1,0 +1,104 @@
+package funcs
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zclconf/go-cty/cty/function"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/ianaindex"
+)
+
+// maxGunzip bounds what a few compressed bytes may expand to.
+const maxGunzip = 64 << 20
+
+func encodingFunctions() table {
+	return table{
+		"base64decode":     onString("str", base64Text),
+		"base64encode":     onString("str", infallible(toBase64)),
+		"base64gunzip":     onString("str", gunzip),
+		"base64gzip":       onString("str", gzipped),
+		"textdecodebase64": onStrings(decodeText, "source", "encoding"),
+		"textencodebase64": onStrings(encodeText, "string", "encoding"),
+		"urldecode":        onString("str", url.QueryUnescape),
+		"urlencode":        onString("str", infallible(url.QueryEscape)),
+	}
+}
+
+func toBase64(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
+
+func base64Text(s string) (string, error) {
+	data, err := base64.StdEncoding.DecodeString(s)
+	if err == nil && !utf8.Valid(data) {
+		err = errors.New("the decoded bytes are not valid UTF-8")
+	}
+	return string(data), err
+}
+
+// gzipped flushes before closing as the peers do: other bytes would replace
+// every server whose user data they made.
+func gzipped(s string) (string, error) {
+	var packed strings.Builder
+	w := gzip.NewWriter(&packed)
+	_, err := io.WriteString(w, s)
+	err = errors.Join(err, w.Flush(), w.Close())
+	return toBase64(packed.String()), err
+}
+
+func gunzip(s string) (string, error) {
+	packed, err := base64.StdEncoding.DecodeString(s)
+	if err != nil {
+		return "", err
+	}
+	r, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return "", fmt.Errorf("not gzip data: %w", err)
+	}
+	data, err := io.ReadAll(io.LimitReader(r, maxGunzip+1))
+	if len(data) > maxGunzip {
+		err = fmt.Errorf("the data expands to more than %d MiB", maxGunzip>>20)
+	}
+	return string(data), err
+}
+
+func charset(name string) (encoding.Encoding, error) {
+	if found, err := ianaindex.IANA.Encoding(name); err == nil && found != nil {
+		return found, nil
+	}
+	return nil, function.NewArgErrorf(1, "%q is not the IANA name of a supported encoding", name)
+}
+
+func encodeText(args []string) (string, error) {
+	set, err := charset(args[1])
+	if err != nil {
+		return "", err
+	}
+	encoded, err := set.NewEncoder().String(args[0])
+	if err != nil {
+		return "", function.NewArgErrorf(0, "the string has characters that %s cannot represent", args[1])
+	}
+	return toBase64(encoded), nil
+}
+
+func decodeText(args []string) (string, error) {
+	set, err := charset(args[1])
+	if err != nil {
+		return "", err
+	}
+	data, err := base64.StdEncoding.DecodeString(args[0])
+	if err != nil {
+		return "", function.NewArgError(0, err)
+	}
+	text, err := set.NewDecoder().String(string(data))
+	if err != nil || strings.ContainsRune(text, utf8.RuneError) {
+		return "", function.NewArgErrorf(0, "the decoded bytes are not valid %s", args[1])
+	}
+	return text, nil
+}

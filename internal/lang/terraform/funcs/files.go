@@ -1,0 +1,124 @@
+package funcs
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/mitchellh/go-homedir"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+)
+
+// directory is what relative paths start from.
+type directory string
+
+func (d directory) functions() table {
+	all := table{
+		"abspath":    onString("path", d.absolute),
+		"basename":   onString("path", infallible(filepath.Base)),
+		"dirname":    onString("path", infallible(filepath.Dir)),
+		"pathexpand": onString("path", homedir.Expand),
+		"file":       onString("path", d.text),
+		"filebase64": onString("path", func(path string) (string, error) {
+			content, err := d.read(path, readAll)
+			return toBase64(content), err
+		}),
+		"fileexists": returning(cty.Bool, stringParams("path"), d.exists),
+		"fileset":    returning(cty.Set(cty.String), stringParams("path", "pattern"), d.glob),
+	}
+	for name, digest := range digests() {
+		all["file"+name] = onString("path", func(path string) (string, error) { return d.read(path, digest.of) })
+	}
+	return all
+}
+
+func (d directory) join(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Clean(filepath.Join(string(d), path))
+}
+
+func (d directory) resolve(path string) (string, error) {
+	expanded, err := homedir.Expand(path)
+	return d.join(expanded), err
+}
+
+func (d directory) absolute(path string) (string, error) {
+	abs, err := filepath.Abs(d.join(path))
+	return filepath.ToSlash(abs), err
+}
+
+func (d directory) read(path string, consume func(io.Reader) (string, error)) (string, error) {
+	resolved, err := d.resolve(path)
+	if err != nil {
+		return "", err
+	}
+	f, err := os.Open(resolved)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("no file exists at %q; for a file that a resource makes, use an attribute of that resource", path)
+	} else if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	return consume(f)
+}
+
+func readAll(r io.Reader) (string, error) {
+	data, err := io.ReadAll(r)
+	return string(data), err
+}
+
+func (d directory) text(path string) (string, error) {
+	content, err := d.read(path, readAll)
+	if err == nil && !utf8.ValidString(content) {
+		err = fmt.Errorf("the contents of %q are not valid UTF-8; filebase64 reads any file", path)
+	}
+	return content, err
+}
+
+func (d directory) exists(args []cty.Value) (cty.Value, error) {
+	path, err := d.resolve(args[0].AsString())
+	if err != nil {
+		return cty.NilVal, function.NewArgError(0, err)
+	}
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return cty.False, nil
+	case err != nil:
+		return cty.NilVal, function.NewArgError(0, err)
+	case !info.Mode().IsRegular():
+		return cty.NilVal, function.NewArgErrorf(0, "%q is not a regular file", path)
+	default:
+		return cty.True, nil
+	}
+}
+
+func (d directory) glob(args []cty.Value) (cty.Value, error) {
+	base, err := d.resolve(args[0].AsString())
+	if err != nil {
+		return cty.NilVal, function.NewArgError(0, err)
+	}
+	matches, err := doublestar.FilepathGlob(filepath.Join(base, args[1].AsString()))
+	if err != nil {
+		return cty.NilVal, function.NewArgError(1, err)
+	}
+	names := cty.NewValueSet(cty.String)
+	for _, match := range matches {
+		info, statErr := os.Stat(match)
+		name, relErr := filepath.Rel(base, match)
+		if err := errors.Join(statErr, relErr); err != nil {
+			return cty.NilVal, err
+		}
+		if info.Mode().IsRegular() {
+			names.Add(cty.StringVal(filepath.ToSlash(name)))
+		}
+	}
+	return cty.SetValFromValueSet(names), nil
+}

@@ -1,0 +1,140 @@
+package funcs
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+)
+
+const defaultTemplateDepth = 1024
+
+// templates renders the templates of one walk, and parses each text once.
+type templates struct {
+	dir       directory
+	functions table
+	parsed    sync.Map // template → hclsyntax.Expression
+}
+
+type template struct{ name, text string }
+
+// rendering is one outermost call, with all the calls that its template makes.
+type rendering struct {
+	*templates
+	depth int
+	// tooDeep fails every later call at once, or a template that calls itself
+	// twice would take for ever to be refused.
+	tooDeep error
+}
+
+func (t *templates) outermost() table {
+	return t.define(func() *rendering { return &rendering{templates: t} })
+}
+
+func (t *templates) define(start func() *rendering) table {
+	dynamic := function.StaticReturnType(cty.DynamicPseudoType)
+	return table{
+		// Any mark among the variables spreads to a file's result, but to a string's only where it is used.
+		"templatefile": function.New(&function.Spec{
+			Params: []function.Parameter{param("path", cty.String), param("vars", cty.DynamicPseudoType)},
+			Type:   dynamic,
+			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+				text, err := t.dir.text(args[0].AsString())
+				if err != nil {
+					return cty.NilVal, function.NewArgError(0, err)
+				}
+				return start().render(template{args[0].AsString(), text}, args[1])
+			},
+		}),
+		"templatestring": function.New(&function.Spec{
+			Params: []function.Parameter{param("data", cty.String), {Name: "vars", Type: cty.DynamicPseudoType, AllowMarked: true}},
+			Type:   dynamic,
+			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+				return start().render(template{"template", args[0].AsString()}, args[1])
+			},
+		}),
+	}
+}
+
+func (t *templates) parse(source template) (hclsyntax.Expression, error) {
+	if expr, ok := t.parsed.Load(source); ok {
+		return expr.(hclsyntax.Expression), nil
+	}
+	expr, diags := hclsyntax.ParseTemplate([]byte(source.text), source.name, hcl.InitialPos)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	t.parsed.Store(source, expr)
+	return expr, nil
+}
+
+func (r *rendering) render(source template, vars cty.Value) (cty.Value, error) {
+	limit, err := templateDepth()
+	if err != nil {
+		return cty.NilVal, err
+	}
+	if r.depth > limit {
+		r.tooDeep = fmt.Errorf("maximum recursion depth %d reached in %s; TF_TEMPLATE_RECURSION_DEPTH sets the limit", limit, source.name)
+	}
+	if r.tooDeep != nil {
+		return cty.NilVal, r.tooDeep
+	}
+	r.depth++
+	defer func() { r.depth-- }()
+
+	expr, err := r.parse(source)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	ctx := (&hcl.EvalContext{Functions: r.functions}).NewChild()
+	ctx.Functions = table{}
+	register(ctx.Functions, r.define(func() *rendering { return r }))
+	bare, marks := vars.Unmark()
+	if ctx.Variables, err = templateVariables(bare, expr); err != nil {
+		return cty.NilVal, function.NewArgError(1, err)
+	}
+	result, diags := expr.Value(ctx)
+	switch {
+	case !diags.HasErrors():
+		return result.WithMarks(marks), nil
+	case r.tooDeep != nil:
+		return cty.NilVal, r.tooDeep
+	default:
+		return cty.NilVal, diags
+	}
+}
+
+func templateDepth() (int, error) {
+	text := os.Getenv("TF_TEMPLATE_RECURSION_DEPTH")
+	if text == "" {
+		return defaultTemplateDepth, nil
+	}
+	depth, err := strconv.Atoi(text)
+	if err != nil {
+		return 0, fmt.Errorf("TF_TEMPLATE_RECURSION_DEPTH is %q, which is not a whole number", text)
+	}
+	return depth, nil
+}
+
+func templateVariables(vars cty.Value, expr hcl.Expression) (map[string]cty.Value, error) {
+	if ty := vars.Type(); !ty.IsMapType() && !ty.IsObjectType() {
+		return nil, fmt.Errorf("must be a map, not %s", ty.FriendlyName())
+	}
+	values := vars.AsValueMap()
+	for name := range values {
+		if !hclsyntax.ValidIdentifier(name) {
+			return nil, fmt.Errorf("%q cannot name a template variable: use a letter, then letters, digits and underscores", name)
+		}
+	}
+	for _, reference := range expr.Variables() {
+		if _, ok := values[reference.RootName()]; !ok {
+			return nil, fmt.Errorf("vars map does not contain key %q, referenced at %s", reference.RootName(), reference[0].SourceRange())
+		}
+	}
+	return values, nil
+}
