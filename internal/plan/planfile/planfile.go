@@ -1,0 +1,132 @@
+// Package planfile saves a plan and reads it back exactly: unknowns, their
+// refinements and sensitive marks included. A file holds secrets in the clear.
+package planfile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"time"
+
+	"hearth/internal/plan"
+	"hearth/internal/state/codec"
+	"hearth/internal/state/durable"
+)
+
+// A file is its first line, the encoded contents, and a checksum of both.
+var format = codec.Format{Name: "plan", Version: 1}
+
+// ErrNotPlan says that a file is no kind of saved plan.
+var ErrNotPlan = errors.New("not a saved plan")
+
+// Write saves p, with a payload that only the caller understands.
+func Write(path string, p *plan.Plan, payload []byte) error {
+	data, err := codec.Encode(format.Header(), &contents{*p, payload}, codeContents)
+	if err != nil {
+		return fmt.Errorf("the plan %w", err)
+	}
+	return durable.WriteFile(path, binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
+}
+
+// Read returns the plan at path, and its payload.
+func Read(path string) (*plan.Plan, []byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	saved, err := decode(data)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return &saved.plan, saved.payload, nil
+}
+
+func decode(data []byte) (*contents, error) {
+	body, err := format.Body(data)
+	switch {
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")) && bytes.Contains(data, []byte("tfplan")):
+		return nil, errors.New("this plan was saved by Terraform or OpenTofu, and only they can apply it; make a new one with hearth plan -out")
+	case errors.Is(err, codec.ErrOtherFormat):
+		return nil, ErrNotPlan
+	case err != nil:
+		return nil, err
+	}
+	end := len(data) - crc32.Size
+	if len(body) < crc32.Size || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+		return nil, errors.New("the saved plan is damaged or cut short")
+	}
+	saved := new(contents)
+	return saved, codec.Decode(body[:len(body)-crc32.Size], saved, codeContents)
+}
+
+type contents struct {
+	plan    plan.Plan
+	payload []byte
+}
+
+func codeContents(c *codec.Coder, f *contents) {
+	p := &f.plan
+	codec.Bytes(c, &f.payload)
+	codeRequest(c, &p.Request)
+	codec.Via(c, &p.Time, formatTime, parseTime, codec.String)
+	codec.Ref(c, &p.Prior, codec.State)
+	codec.Slice(c, &p.Changes, codec.Each(codeChange))
+	codec.Slice(c, &p.Drift, codec.Each(codeChange))
+	codec.Slice(c, &p.Outputs, codec.Each(codeOutput))
+	codec.Slice(c, &p.Deferred, codeDeferral)
+	codec.Slice(c, &p.Recovered, codeRecovery)
+	codec.Slice(c, &p.Checks, codec.Check)
+}
+
+func formatTime(t time.Time) string { return t.Format(time.RFC3339Nano) }
+
+func parseTime(text string) (time.Time, error) { return time.Parse(time.RFC3339Nano, text) }
+
+func codeRequest(c *codec.Coder, r *plan.Request) {
+	codec.Enum(c, &r.Mode, plan.RefreshOnly)
+	codec.Flags(c, &r.SkipRefresh)
+	codec.Slice(c, &r.Targets, codec.String)
+	codec.Slice(c, &r.Excludes, codec.String)
+	codec.Slice(c, &r.Replace, codec.Instance)
+}
+
+func codeChange(c *codec.Coder, change *plan.Change) {
+	codec.Key(c, &change.Key)
+	codec.Instance(c, &change.MovedFrom)
+	codec.Name(c, &change.Type)
+	codec.Provider(c, &change.Provider)
+	codec.Enum(c, &change.Action, plan.Forget)
+	codec.Name(c, &change.Reason)
+	codec.String(c, &change.ImportID)
+	codec.Value(c, &change.Before)
+	codec.Value(c, &change.After)
+	codec.Slice(c, &change.ReplacePaths, codec.Path)
+	codec.String(c, &change.DataLoss)
+	codec.Bytes(c, &change.Private)
+	codec.Slice(c, &change.Dependencies, codec.Name)
+	codec.Slice(c, &change.ProviderNeeds, codec.Name)
+	codec.Flags(c, &change.MayReplace, &change.KeepOld, &change.Container, &change.CreateBeforeDestroy, &change.Retain)
+}
+
+func codeOutput(c *codec.Coder, o *plan.OutputChange) {
+	codec.String(c, &o.Name)
+	codec.Enum(c, &o.Action, plan.Forget)
+	codec.Value(c, &o.Before)
+	codec.Value(c, &o.After)
+	codec.Flags(c, &o.BeforeSensitive, &o.AfterSensitive)
+}
+
+func codeDeferral(c *codec.Coder, d *plan.Deferral) {
+	codec.String(c, &d.Address)
+	codec.Flags(c, &d.Inside)
+	codec.String(c, &d.Reason)
+}
+
+func codeRecovery(c *codec.Coder, r *plan.Recovery) {
+	codec.Key(c, &r.Key)
+	codec.Name(c, &r.Operation)
+	codec.Name(c, &r.Outcome)
+}

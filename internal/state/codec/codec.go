@@ -1,0 +1,201 @@
+// Package codec is the binary encoding that journals, stores and saved plans share.
+//
+// One function describes a type in both directions, so its encoding and its
+// decoding cannot drift apart. Decoding never panics, and allocates in proportion
+// to its input. The format has no version of its own: each container has one,
+// which must rise when anything here changes.
+package codec
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+)
+
+// Coder moves values to or from bytes.
+type Coder struct {
+	decoding bool
+	buf      []byte // what has been written, or what is left to read
+
+	numbers map[string]int // of the names written
+	names   []string       // those read
+	types   map[string]cty.Type
+	scopes  map[string]addr.Scope
+	spelt   []speltType
+	depth   int
+}
+
+// Encode appends the encoding of v to buf.
+func Encode[T any](buf []byte, v *T, code func(*Coder, *T)) (_ []byte, err error) {
+	defer rescue(&err, "cannot be stored")
+	c := Coder{buf: buf}
+	code(&c, v)
+	return c.buf, nil
+}
+
+// Decode fills v, which must be zero, from all of data. The result shares data's memory.
+func Decode[T any](data []byte, v *T, code func(*Coder, *T)) (err error) {
+	defer rescue(&err, "damaged data")
+	c := Coder{decoding: true, buf: data, types: map[string]cty.Type{}, scopes: map[string]addr.Scope{}}
+	code(&c, v)
+	if len(c.buf) > 0 {
+		panic("bytes follow the end")
+	}
+	return nil
+}
+
+// rescue turns a panic into an error. That is how cty refuses an impossible
+// value, so this package gives up in the same way.
+func rescue(err *error, what string) {
+	if problem := recover(); problem != nil {
+		*err = fmt.Errorf("%s: %v", what, problem)
+	}
+}
+
+var errShort = errors.New("it ends too soon")
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// Int codes an integer of any kind.
+func Int[T ~int | ~int64 | ~uint8 | ~uint64](c *Coder, v *T) {
+	if !c.decoding {
+		c.buf = binary.AppendVarint(c.buf, int64(*v))
+		return
+	}
+	n, size := binary.Varint(c.buf)
+	if size <= 0 {
+		panic(errShort)
+	}
+	*v, c.buf = T(n), c.buf[size:]
+}
+
+// Enum codes one of the constants from zero to last.
+func Enum[T ~uint8](c *Coder, v *T, last T) {
+	if Int(c, v); *v > last {
+		panic(fmt.Sprintf("%d is not a %T", uint8(*v), last))
+	}
+}
+
+// Flags codes some booleans together.
+func Flags(c *Coder, flags ...*bool) {
+	var bits int
+	for i, flag := range flags {
+		if *flag {
+			bits |= 1 << i
+		}
+	}
+	if Int(c, &bits); c.decoding {
+		for i, flag := range flags {
+			*flag = bits&(1<<i) != 0
+		}
+	}
+}
+
+// count codes the length of something whose elements take a byte at least.
+func (c *Coder) count(n int) int {
+	if Int(c, &n); c.decoding && (n < 0 || n > len(c.buf)) {
+		panic(errShort)
+	}
+	return n
+}
+
+// Bytes codes a byte string. An empty one comes back as nil.
+func Bytes[T ~[]byte](c *Coder, v *T) {
+	switch n := c.count(len(*v)); {
+	case !c.decoding:
+		c.buf = append(c.buf, *v...)
+	case n > 0:
+		*v, c.buf = c.buf[:n:n], c.buf[n:]
+	}
+}
+
+// String codes a text.
+func String[T ~string](c *Coder, v *T) {
+	if n := c.count(len(*v)); c.decoding {
+		*v, c.buf = T(c.buf[:n]), c.buf[n:]
+	} else {
+		c.buf = append(c.buf, *v...)
+	}
+}
+
+// Name codes a text that is likely to recur. It is stored once, and shared when read.
+func Name[T ~string](c *Coder, v *T) {
+	number := c.numbers[string(*v)]
+	Int(c, &number)
+	switch {
+	case number == 0 && c.decoding:
+		String(c, v)
+		c.names = append(c.names, string(*v))
+	case number == 0:
+		String(c, v)
+		if c.numbers == nil {
+			c.numbers = map[string]int{}
+		}
+		c.numbers[string(*v)] = len(c.numbers) + 1
+	case c.decoding:
+		*v = T(c.names[number-1])
+	}
+}
+
+// Slice codes a list. An empty one comes back as nil.
+func Slice[S ~[]E, E any](c *Coder, v *S, element func(*Coder, *E)) {
+	for i := range c.count(len(*v)) {
+		if c.decoding {
+			*v = append(*v, *new(E))
+		}
+		element(c, &(*v)[i])
+	}
+}
+
+// Map codes a map in the order of its keys. An empty one comes back as nil.
+func Map[V any](c *Coder, v *map[string]V, element func(*Coder, *V)) {
+	var keys []string
+	if len(*v) > 0 {
+		keys = slices.Sorted(maps.Keys(*v))
+	}
+	Slice(c, &keys, Name)
+	if c.decoding && len(keys) > 0 {
+		*v = map[string]V{}
+	}
+	for _, key := range keys {
+		value := (*v)[key]
+		if element(c, &value); c.decoding {
+			(*v)[key] = value
+		}
+	}
+}
+
+// Ref codes what a pointer, which is never nil, points to.
+func Ref[T any](c *Coder, v **T, code func(*Coder, *T)) {
+	if c.decoding {
+		*v = new(T)
+	}
+	code(c, *v)
+}
+
+// Via codes v in another form, given the conversions to and from it.
+func Via[T, F any](c *Coder, v *T, to func(T) F, from func(F) (T, error), code func(*Coder, *F)) {
+	var form F
+	if !c.decoding {
+		form = to(*v)
+	}
+	if code(c, &form); c.decoding {
+		*v = must(from(form))
+	}
+}
+
+// Each adapts code to the elements of a list of pointers.
+func Each[T any](code func(*Coder, *T)) func(*Coder, **T) {
+	return func(c *Coder, v **T) { Ref(c, v, code) }
+}

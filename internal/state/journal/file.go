@@ -1,0 +1,218 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"sync"
+
+	"hearth/internal/state/codec"
+	"hearth/internal/state/durable"
+	"hearth/internal/state/lock"
+)
+
+// A journal file is its first line, then frames, then zeros. A frame is the marker,
+// the length of what follows the checksum, the checksum, a kind and a payload.
+var format = codec.Format{Name: "journal", Version: 1}
+
+const (
+	marker    = "\xf5HJ\n"
+	frameHead = len(marker) + 4 + crc32.Size
+
+	batchFrame = 'b'
+	baseFrame  = 's'
+
+	// reserve is the room that is set aside before a change starts, so that the
+	// calls in flight can still be recorded when the disk fills.
+	reserve = 256 << 10
+)
+
+// File is a Log on disk. It is created by its first use, and locked while open.
+type File struct {
+	path string
+	base func() ([]byte, error)
+
+	mu        sync.Mutex
+	file      *os.File
+	end, size int64 // of the frames, and of the zeros after them
+	frame     []byte
+}
+
+// NewFile returns the journal at path. base identifies the state that it continues.
+func NewFile(path string, base func() ([]byte, error)) *File { return &File{path: path, base: base} }
+
+// Ready implements Log.
+func (f *File) Ready() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := f.create(); err != nil {
+		return err
+	}
+	if f.size-f.end >= reserve {
+		return nil
+	}
+	// Overwriting zeros also syncs faster than appending, which must update the inode.
+	n, err := f.file.WriteAt(make([]byte, min(reserve+max(f.size/2, reserve/4), 8<<20)), f.size)
+	if f.size += int64(n); f.size-f.end >= reserve {
+		return nil
+	}
+	return fmt.Errorf("make room in the journal: %w", err)
+}
+
+// Append implements Log.
+func (f *File) Append(batch []byte) error { return f.add(batchFrame, batch) }
+
+// Announce identifies a snapshot that is about to be stored, so that the journal
+// is known to continue that state too.
+func (f *File) Announce(snapshot []byte) error { return f.add(baseFrame, snapshot) }
+
+func (f *File) add(kind byte, payload []byte) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := f.create(); err != nil {
+		return err
+	}
+	f.frame = appendFrame(f.frame[:0], kind, payload)
+	if _, err := f.file.WriteAt(f.frame, f.end); err != nil {
+		return err
+	}
+	f.end += int64(len(f.frame))
+	f.size = max(f.size, f.end)
+	return durable.SyncData(f.file)
+}
+
+func appendFrame(buf []byte, kind byte, payload []byte) []byte {
+	sum := crc32.Update(crc32.ChecksumIEEE([]byte{kind}), crc32.IEEETable, payload)
+	buf = binary.BigEndian.AppendUint32(append(buf, marker...), uint32(1+len(payload)))
+	return append(append(binary.BigEndian.AppendUint32(buf, sum), kind), payload...)
+}
+
+// create leaves syncing the contents to the first frame.
+func (f *File) create() error {
+	if f.file != nil {
+		return nil
+	}
+	base, err := f.base()
+	if err != nil {
+		return err
+	}
+	file, err := lock.File(f.path, os.O_CREATE|os.O_EXCL)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("another run is writing %s", f.path)
+	} else if err != nil {
+		return err
+	}
+	start := appendFrame(format.Header(), baseFrame, base)
+	if _, err = file.Write(start); err == nil {
+		err = durable.SyncName(f.path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(f.path), file.Close())
+	}
+	f.file, f.end, f.size = file, int64(len(start)), int64(len(start))
+	return nil
+}
+
+// Close releases the file, and leaves it for the next run.
+func (f *File) Close() error {
+	if f.file == nil {
+		return nil
+	}
+	return f.file.Close()
+}
+
+// Remove deletes and closes a journal whose records are all stored elsewhere.
+func (f *File) Remove() error {
+	if f.file == nil {
+		return nil
+	}
+	return errors.Join(os.Remove(f.path), f.Close())
+}
+
+// Contents are what a journal file holds.
+type Contents struct {
+	// Bases identify the states that the batches may be replayed over.
+	Bases   [][]byte
+	Batches [][]byte
+}
+
+// Peek reads the journal at path, if any, which a run may still be writing.
+func Peek(path string) (Contents, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Contents{}, nil
+	} else if err != nil {
+		return Contents{}, err
+	}
+	contents, _, err := parse(data)
+	return contents, err
+}
+
+// Recover takes over the journal that a crash left at path, if any. The caller
+// removes or closes the file, and cannot append to it.
+func Recover(path string) (*File, Contents, error) {
+	file, err := lock.File(path, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return new(File), Contents{}, nil
+	} else if err != nil {
+		return nil, Contents{}, err
+	}
+	data, err := io.ReadAll(file)
+	if err != nil {
+		return nil, Contents{}, errors.Join(err, file.Close())
+	}
+	contents, rest, err := parse(data)
+	if err == nil && hasFrame(rest) {
+		err = errors.New("it is damaged in the middle")
+	}
+	if err != nil {
+		return nil, Contents{}, errors.Join(err, file.Close())
+	}
+	return &File{path: path, file: file}, contents, nil
+}
+
+// parse reads up to the first frame that is not whole, and returns the rest.
+func parse(data []byte) (contents Contents, rest []byte, err error) {
+	if bytes.HasPrefix(format.Header(), bytes.TrimRight(data, "\x00")) {
+		return Contents{}, nil, nil // the crash came while it was being created
+	}
+	if rest, err = format.Body(data); err != nil {
+		return Contents{}, nil, err
+	}
+	for body := frameBody(rest); body != nil; body = frameBody(rest) {
+		if rest = rest[frameHead+len(body):]; body[0] == baseFrame {
+			contents.Bases = append(contents.Bases, body[1:])
+		} else {
+			contents.Batches = append(contents.Batches, body[1:])
+		}
+	}
+	return contents, rest, nil
+}
+
+// frameBody returns the kind and payload of the frame that data starts with, or nil.
+func frameBody(data []byte) []byte {
+	if len(data) <= frameHead || string(data[:len(marker)]) != marker {
+		return nil
+	}
+	length, sum := binary.BigEndian.Uint32(data[len(marker):]), binary.BigEndian.Uint32(data[len(marker)+4:])
+	if body := data[frameHead:]; length > 0 && uint64(length) <= uint64(len(body)) && crc32.ChecksumIEEE(body[:length]) == sum {
+		return body[:length]
+	}
+	return nil
+}
+
+// hasFrame tells damage from a write that a crash cut short, which nothing follows.
+func hasFrame(data []byte) bool {
+	for {
+		at := bytes.Index(data, []byte(marker))
+		if at < 0 || frameBody(data[at:]) != nil {
+			return at >= 0
+		}
+		data = data[at+1:]
+	}
+}

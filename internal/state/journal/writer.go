@@ -1,0 +1,200 @@
+// Package journal makes changes to a state durable as they happen, at a cost that
+// does not depend on the size of the state.
+//
+// A Writer groups concurrent commits into batches and drops what changes nothing.
+// A File is where the batches of a Terraform directory rest; a SQL store has a table.
+package journal
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"hearth/internal/state"
+	"hearth/internal/state/codec"
+)
+
+// Log is where a Writer's batches go. Its methods are never called concurrently.
+type Log interface {
+	// Ready is asked before an intent is opened. An error says that the outcome
+	// could not be kept, so the change must not start.
+	Ready() error
+	// Append makes all of a batch durable, or none of it. It must not keep the slice.
+	Append(batch []byte) error
+}
+
+// Writer implements state.Journal.
+type Writer struct {
+	log Log
+
+	queueMu sync.Mutex
+	queue   []*commit
+	leading bool // some commit is writing, and will wake the next
+
+	mu     sync.Mutex
+	state  *state.State
+	raised bool  // the serial has risen since the last checkpoint
+	broken error // of an append; the log is not used again, as it would have a gap
+	buf    []byte
+}
+
+type commit struct {
+	records []state.Record
+	err     error
+	wake    chan bool // true when written; false to write the next batch
+}
+
+// NewWriter returns a writer that takes ownership of s.
+func NewWriter(s *state.State, log Log) *Writer { return &Writer{log: log, state: s} }
+
+// State implements state.Journal.
+func (w *Writer) State() *state.State {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.state.Clone()
+}
+
+// Checkpoint returns a copy of the state, or nil if its serial is still saved.
+// The next change raises the serial again. After a failed append, the copy also
+// has what the log lacks, so storing it loses nothing.
+func (w *Writer) Checkpoint(saved uint64) *state.State {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.state.Serial == saved {
+		return nil
+	}
+	w.raised = false
+	return w.state.Clone()
+}
+
+// Touch raises the serial for a change that lies outside the state, and sets the lineage.
+func (w *Writer) Touch(lineage string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.state.Lineage = lineage
+	w.raise()
+}
+
+func (w *Writer) raise() {
+	if !w.raised {
+		w.raised = true
+		w.state.Serial++
+	}
+}
+
+// Commit implements state.Journal. Whoever finds no write under way writes
+// for all who are waiting, so a lone commit never changes goroutine.
+func (w *Writer) Commit(records ...state.Record) error {
+	c := &commit{records: records}
+	w.queueMu.Lock()
+	w.queue = append(w.queue, c)
+	if w.leading {
+		c.wake = make(chan bool, 1)
+		w.queueMu.Unlock()
+		if written := <-c.wake; written {
+			return c.err
+		}
+		w.queueMu.Lock()
+	}
+	batch := w.queue
+	w.queue, w.leading = nil, true
+	w.queueMu.Unlock()
+
+	w.write(batch)
+
+	w.queueMu.Lock()
+	if w.leading = len(w.queue) > 0; w.leading {
+		w.queue[0].wake <- false
+	}
+	w.queueMu.Unlock()
+	for _, follower := range batch[1:] {
+		follower.wake <- true
+	}
+	return c.err
+}
+
+func (w *Writer) write(batch []*commit) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	ready := sync.OnceValue(func() error {
+		if w.broken != nil {
+			return w.broken
+		}
+		return w.log.Ready()
+	})
+	var changes []state.Record
+	for _, c := range batch {
+		if slices.ContainsFunc(c.records, opensIntent) {
+			if c.err = ready(); c.err != nil {
+				continue
+			}
+		}
+		for _, r := range c.records {
+			if changesState(w.state, r) {
+				w.state.Apply(r)
+				changes = append(changes, r)
+			}
+		}
+	}
+	if len(changes) > 0 {
+		w.raise()
+		w.append(changes)
+	}
+	for _, c := range batch {
+		c.err = cmp.Or(c.err, w.broken)
+	}
+}
+
+func opensIntent(r state.Record) bool { return r.Begin != nil }
+
+func (w *Writer) append(changes []state.Record) {
+	if w.state.Lineage == "" {
+		w.state.Lineage = uuid.NewString()
+	}
+	if w.broken != nil {
+		return
+	}
+	var err error
+	if w.buf, err = codec.Encode(w.buf[:0], &entry{w.state.Lineage, changes}, codeEntry); err == nil {
+		err = w.log.Append(w.buf)
+	}
+	if err != nil {
+		w.broken = fmt.Errorf("record a change: %w", err)
+	}
+}
+
+// entry is what one batch holds.
+type entry struct {
+	lineage string
+	records []state.Record
+}
+
+func codeEntry(c *codec.Coder, e *entry) {
+	codec.String(c, &e.lineage)
+	codec.Records(c, &e.records)
+}
+
+// Replay returns what the batches make of base, which is not modified. Base may
+// already hold some of them. The serial rises if the result differs.
+func Replay(base *state.State, batches [][]byte) (*state.State, error) {
+	if len(batches) == 0 {
+		return base, nil
+	}
+	s := base.Clone()
+	for _, batch := range batches {
+		var e entry
+		if err := codec.Decode(batch, &e, codeEntry); err != nil {
+			return nil, err
+		}
+		s.Lineage = e.lineage
+		s.Apply(e.records...)
+	}
+	if len(Diff(base, s)) == 0 {
+		return base, nil
+	}
+	s.Serial++
+	return s, nil
+}

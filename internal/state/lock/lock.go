@@ -1,0 +1,106 @@
+// Package lock describes who holds a state, in the form that Terraform and
+// OpenTofu use, and provides file locks that exclude theirs and die with their holder.
+package lock
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Request asks for the lock on a state.
+type Request struct {
+	// Operation is shown to those who find the lock held, and kept in a stack's history.
+	Operation string
+	// Who defaults to USER@HOST.
+	Who string
+	// Timeout is how long to wait for another holder. The default is not to wait.
+	Timeout time.Duration
+	// Skip takes no lock on a backend. A SQL store always locks.
+	Skip bool
+}
+
+// Info describes the holder of a lock.
+type Info struct {
+	ID        string
+	Operation string
+	Info      string
+	Who       string
+	Version   string
+	Created   time.Time
+	Path      string
+}
+
+// Info describes a new holder of the lock on path.
+func (r Request) Info(path string) Info {
+	if r.Who == "" {
+		host, _ := os.Hostname()
+		r.Who = "@" + host
+		if u, err := user.Current(); err == nil {
+			r.Who = u.Username + r.Who
+		}
+	}
+	return Info{ID: uuid.NewString(), Operation: r.Operation, Who: r.Who, Version: "hearth", Created: time.Now().UTC(), Path: path}
+}
+
+// JSON returns the stored form of i.
+func (i Info) JSON() []byte {
+	data, _ := json.Marshal(i) // only strings and the present time
+	return data
+}
+
+// HeldError says that someone else holds a lock. Holder is as full as it could be read.
+type HeldError struct{ Holder Info }
+
+// HeldBy returns the error for a lock whose stored description is data, which may be empty or damaged.
+func HeldBy(data []byte) *HeldError {
+	held := new(HeldError)
+	_ = json.Unmarshal(data, &held.Holder)
+	return held
+}
+
+func (e *HeldError) Error() string {
+	text, h := "another run holds the lock", e.Holder
+	if h == (Info{}) {
+		return text
+	}
+	text += "\nLock Info:"
+	var created string
+	if !h.Created.IsZero() {
+		created = h.Created.String()
+	}
+	for _, field := range [][2]string{
+		{"ID", h.ID}, {"Path", h.Path}, {"Operation", h.Operation}, {"Who", h.Who},
+		{"Version", h.Version}, {"Created", created}, {"Info", h.Info},
+	} {
+		if field[1] != "" {
+			text += fmt.Sprintf("\n  %-10s %s", field[0]+":", field[1])
+		}
+	}
+	return text
+}
+
+// ErrLost says that a lock was taken away from its holder, which may write nothing more.
+var ErrLost = errors.New("this run no longer holds the lock")
+
+// Wait calls try until it returns anything but a HeldError, or the time is up.
+func (r Request) Wait(ctx context.Context, try func() error) error {
+	deadline := time.Now().Add(r.Timeout)
+	for pause := 20 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+		err, left := try(), time.Until(deadline)
+		if _, held := errors.AsType[*HeldError](err); !held || left <= 0 {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(min(pause, left)):
+		}
+	}
+}

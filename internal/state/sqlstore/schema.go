@@ -1,0 +1,100 @@
+package sqlstore
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+
+	"hearth/internal/state/codec"
+)
+
+// migrations lead from an empty database to the present schema. Once released, one
+// is never edited. They keep to the SQL that both databases take, and times are
+// microseconds since 1970. A change to the codec needs a migration too, even an empty one.
+var migrations = [...]string{`
+CREATE TABLE hearth_schema (version INTEGER NOT NULL);
+INSERT INTO hearth_schema VALUES (0);
+
+CREATE TABLE stacks (
+	id       TEXT PRIMARY KEY,
+	project  TEXT NOT NULL,
+	name     TEXT NOT NULL,
+	status   TEXT NOT NULL,
+	reason   TEXT NOT NULL,
+	created  BIGINT NOT NULL,
+	updated  BIGINT NOT NULL,
+	tags     TEXT NOT NULL, -- JSON
+	bindings TEXT NOT NULL, -- JSON
+	serial   BIGINT NOT NULL, -- of the last finished revision, or 0
+	good     BIGINT NOT NULL, -- of the last one that was applied in full, or 0
+	UNIQUE (project, name)
+);
+
+CREATE TABLE revisions (
+	stack_id  TEXT NOT NULL REFERENCES stacks ON DELETE CASCADE,
+	serial    BIGINT NOT NULL,
+	who       TEXT NOT NULL,
+	operation TEXT NOT NULL,
+	started   BIGINT NOT NULL,
+	status    TEXT NOT NULL, -- the stack's, at the end of the run
+	objects   BIGINT NOT NULL,
+	PRIMARY KEY (stack_id, serial)
+);
+
+-- Apart from revisions, so that history stays cheap to list and outlives its contents.
+CREATE TABLE contents (
+	stack_id TEXT NOT NULL REFERENCES stacks ON DELETE CASCADE,
+	serial   BIGINT NOT NULL,
+	source   BYTEA,
+	state    BYTEA, -- null until the run ends
+	PRIMARY KEY (stack_id, serial)
+);
+
+CREATE TABLE journal (
+	stack_id TEXT NOT NULL REFERENCES stacks ON DELETE CASCADE,
+	position BIGINT NOT NULL,
+	batch    BYTEA NOT NULL,
+	PRIMARY KEY (stack_id, position)
+);
+`}
+
+var format = codec.Format{Name: "store", Version: len(migrations)}
+
+// prepare costs only a look at the version, unless the schema must change.
+func (s *Store) prepare(ctx context.Context, upgrade bool) error {
+	version, err := s.dialect.version(ctx, s.db)
+	switch {
+	case err != nil:
+		return err
+	case version >= format.Version:
+		return format.Check(version)
+	case version > 0 && s.dialect.shared() && !upgrade:
+		return fmt.Errorf("its schema is version %d and this Hearth needs %d; a shared store is migrated only on request", version, format.Version)
+	}
+	return transact(ctx, s.db, nil, func(tx *sql.Tx) error {
+		if err := s.dialect.migrating(ctx, tx); err != nil {
+			return err
+		}
+		version, err := s.dialect.version(ctx, tx)
+		if err != nil || version >= format.Version {
+			return cmp.Or(err, format.Check(version))
+		}
+		for _, statements := range migrations[version:] {
+			if _, err := tx.ExecContext(ctx, statements); err != nil {
+				return err
+			}
+		}
+		_, err = tx.ExecContext(ctx, `UPDATE hearth_schema SET version = $1`, format.Version)
+		return err
+	})
+}
+
+// schemaVersion reads the version, if the query exists counts a table for it.
+func schemaVersion(ctx context.Context, q querier, exists string) (version int, err error) {
+	if err := q.QueryRowContext(ctx, exists).Scan(&version); err != nil || version == 0 {
+		return 0, err
+	}
+	err = q.QueryRowContext(ctx, `SELECT version FROM hearth_schema`).Scan(&version)
+	return max(version, 0), err
+}

@@ -1,0 +1,260 @@
+package sqlstore
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"hearth/internal/state"
+	"hearth/internal/state/journal"
+	"hearth/internal/state/lock"
+)
+
+// Session is one writer's hold on a stack, which need not exist yet. It implements
+// state.Session, and all that it changes makes one revision. Commits may be
+// concurrent; its other methods are for one goroutine.
+type Session struct {
+	*journal.Writer
+	store  *Store
+	hold   hold
+	holder lock.Info
+	// ctx is never cancelled: a run that is stopping must still record what it did.
+	ctx context.Context
+
+	mu          sync.Mutex
+	stack       Stack
+	source      []byte
+	exists      bool
+	started     bool  // the next revision has its row
+	batches     int64 // in the journal
+	good        bool
+	interrupted bool
+}
+
+// Lock takes the lock on a stack. If the last run crashed, its revision is finished
+// from its journal; otherwise nothing is written.
+func (s *Store) Lock(ctx context.Context, project, name string, request lock.Request) (*Session, error) {
+	session := &Session{store: s, holder: request.Info(name), ctx: context.WithoutCancel(ctx)}
+	err := request.Wait(ctx, func() (err error) {
+		session.hold, err = s.dialect.lock(ctx, s.db, fmt.Sprintf("stack %q %q", project, name), session.holder)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := session.load(ctx, project, name); err != nil {
+		return nil, errors.Join(err, session.hold.release())
+	}
+	return session, nil
+}
+
+func (s *Session) load(ctx context.Context, project, name string) error {
+	latest, err := s.store.Read(ctx, project, name)
+	if errors.Is(err, ErrNotFound) {
+		s.stack = Stack{ID: uuid.NewString(), Project: project, Name: name}
+		s.Writer = journal.NewWriter(state.New(), (*sessionLog)(s))
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s.stack, s.source, s.exists = latest.Stack, latest.Source, true
+	s.Writer = journal.NewWriter(latest.State, (*sessionLog)(s))
+	if s.interrupted = latest.State.Serial != s.stack.Serial; !s.interrupted {
+		return nil
+	}
+	err = s.transact(func(tx *sql.Tx) error { return finishRevision(s.ctx, tx, s.stack, latest.State, Unfinished) })
+	s.stack.Serial = latest.State.Serial
+	return err
+}
+
+// transact writes only while the lock is held, and no one else has finished a revision.
+func (s *Session) transact(f func(*sql.Tx) error) error {
+	return s.hold.write(func(w writer) error {
+		return transact(s.ctx, w, nil, func(tx *sql.Tx) error {
+			if s.exists {
+				if err := fenced(tx.ExecContext(s.ctx, `UPDATE stacks SET serial = serial WHERE id = $1 AND serial = $2`, s.stack.ID, s.stack.Serial)); err != nil {
+					return err
+				}
+			}
+			return f(tx)
+		})
+	})
+}
+
+// fenced interprets a statement that affects a row only for the rightful writer.
+func fenced(result sql.Result, err error) error {
+	if err != nil {
+		return err
+	}
+	if n, err := result.RowsAffected(); n == 0 {
+		return cmp.Or(err, lock.ErrLost)
+	}
+	return nil
+}
+
+// Exists reports whether the stack has been saved.
+func (s *Session) Exists() bool { return s.exists }
+
+// Interrupted reports whether the last run on the stack crashed.
+func (s *Session) Interrupted() bool { return s.interrupted }
+
+// Stack returns a copy of the stack. One that does not exist has only its name and a fresh ID.
+func (s *Session) Stack() Stack { return s.stack.clone() }
+
+func (s Stack) clone() Stack {
+	s.Tags, s.Bindings = slices.Clone(s.Tags), maps.Clone(s.Bindings)
+	return s
+}
+
+// Source returns the source that was saved last.
+func (s *Session) Source() []byte { return s.source }
+
+// Save stores the status, reason, tags and bindings of stack, and source unless that
+// is nil. The first save creates the stack, with the ID given, and must precede any commit.
+func (s *Session) Save(stack Stack, source []byte) error {
+	revised, err := s.save(stack.clone(), source)
+	if revised {
+		s.Touch(s.stack.ID)
+	}
+	return err
+}
+
+func (s *Session) save(given Stack, source []byte) (revised bool, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stack := s.stack
+	stack.Status, stack.Reason, stack.Tags, stack.Bindings = given.Status, given.Reason, given.Tags, given.Bindings
+	if source == nil {
+		source = s.source
+	}
+	revised = !s.exists || !bytes.Equal(source, s.source)
+	if !revised && reflect.DeepEqual(stack, s.stack) {
+		return false, nil
+	}
+	if stack.Updated = now(); !s.exists {
+		stack.ID, stack.Created = cmp.Or(given.ID, stack.ID), stack.Updated
+	}
+	err = s.transact(func(tx *sql.Tx) error {
+		switch err := putStack(s.ctx, tx, stack, s.exists); {
+		case err != nil || !revised:
+			return err
+		case s.started:
+			_, err = tx.ExecContext(s.ctx, `UPDATE contents SET source = $3 WHERE stack_id = $1 AND serial = $2`, stack.ID, stack.Serial+1, source)
+			return err
+		default:
+			return startRevision(s.ctx, tx, stack.ID, s.revision(), source)
+		}
+	})
+	if err != nil {
+		return false, fmt.Errorf("save stack %q: %w", stack.Name, err)
+	}
+	s.stack, s.source, s.exists, s.started = stack, source, true, s.started || revised
+	return revised, nil
+}
+
+func (s *Session) revision() Revision {
+	return Revision{Serial: s.stack.Serial + 1, Who: s.holder.Who, Operation: s.holder.Operation, Started: now(), Status: Unfinished}
+}
+
+// MarkGood makes the stack, as Close leaves it, the one to roll back to.
+func (s *Session) MarkGood() { s.good = true }
+
+// Good returns the last revision that was marked good, or ErrNotFound.
+func (s *Session) Good() (*Snapshot, error) {
+	return s.store.ReadRevision(s.ctx, s.Stack(), s.stack.Good)
+}
+
+// Delete removes the stack and its history. The session must still be closed.
+func (s *Session) Delete() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err := s.transact(func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(s.ctx, `DELETE FROM stacks WHERE id = $1`, s.stack.ID)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("delete stack %q: %w", s.stack.Name, err)
+	}
+	s.exists = false
+	return nil
+}
+
+// Close implements state.Session. Closing again does nothing.
+func (s *Session) Close() error {
+	if s.hold == nil {
+		return nil
+	}
+	err := s.finish()
+	if err != nil {
+		err = fmt.Errorf("finish the revision of stack %q (the next run recovers all that was reported done): %w", s.stack.Name, err)
+	}
+	err, s.hold = errors.Join(err, s.hold.release()), nil
+	return err
+}
+
+func (s *Session) finish() error {
+	stack, final := s.stack, s.Checkpoint(s.stack.Serial)
+	switch {
+	case !s.exists:
+		return nil
+	case final != nil:
+		if s.good {
+			stack.Good = final.Serial
+		}
+		return s.transact(func(tx *sql.Tx) error {
+			if err := s.start(tx); err != nil {
+				return err
+			}
+			return finishRevision(s.ctx, tx, stack, final, stack.Status)
+		})
+	case s.good && stack.Good != stack.Serial:
+		return s.transact(func(tx *sql.Tx) error {
+			_, err := tx.ExecContext(s.ctx, `UPDATE stacks SET good = serial WHERE id = $1`, stack.ID)
+			return err
+		})
+	}
+	return nil
+}
+
+func (s *Session) start(tx *sql.Tx) error {
+	if s.started {
+		return nil
+	}
+	return startRevision(s.ctx, tx, s.stack.ID, s.revision(), s.source)
+}
+
+// sessionLog is a session as its journal.Writer sees it.
+type sessionLog Session
+
+// Ready has no room to set aside: a database that cannot take an outcome refuses the intent too.
+func (*sessionLog) Ready() error { return nil }
+
+func (l *sessionLog) Append(batch []byte) error {
+	s := (*Session)(l)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.exists {
+		return fmt.Errorf("stack %q has not been saved", s.stack.Name)
+	}
+	if !s.started {
+		if err := s.transact(s.start); err != nil {
+			return err
+		}
+		s.started = true
+	}
+	s.batches++
+	return s.hold.write(func(w writer) error {
+		return fenced(w.ExecContext(s.ctx,
+			`INSERT INTO journal (stack_id, position, batch) SELECT id, $3, $4 FROM stacks WHERE id = $1 AND serial = $2`,
+			s.stack.ID, s.stack.Serial, s.batches, batch))
+	})
+}

@@ -1,0 +1,114 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// ErrNotFound says that there is no such stack or revision.
+var ErrNotFound = errors.New("not found")
+
+// Stack is what is known of a stack apart from its source and its state.
+type Stack struct {
+	// ID is also the lineage of the stack's state.
+	ID      string `json:"id"`
+	Project string `json:"project"`
+	Name    string `json:"name"`
+	// Status is spelt as Heat does, such as CREATE_COMPLETE, and Reason explains it.
+	Status  string    `json:"status"`
+	Reason  string    `json:"reason"`
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated"`
+	Tags    []string  `json:"tags"`
+	// Bindings say where each provider configuration was first used.
+	Bindings map[string]Binding `json:"bindings"`
+	// Serial is that of the last finished revision, and Good that of the last
+	// one that was applied in full. Each is 0 if there is none.
+	Serial uint64 `json:"serial"`
+	Good   uint64 `json:"good"`
+}
+
+// Binding is the place in a cloud where a stack's objects are.
+type Binding struct {
+	ProjectID string `json:"project_id"`
+	Region    string `json:"region"`
+}
+
+// Filter selects stacks. Its zero value selects all.
+type Filter struct {
+	Project *string
+	Name    string
+}
+
+// List returns stacks by project and name.
+func (s *Store) List(ctx context.Context, filter Filter) ([]Stack, error) {
+	return listStacks(ctx, s.db, filter)
+}
+
+// Find returns one stack.
+func (s *Store) Find(ctx context.Context, project, name string) (Stack, error) {
+	return findStack(ctx, s.db, project, name)
+}
+
+func findStack(ctx context.Context, q querier, project, name string) (Stack, error) {
+	stacks, err := listStacks(ctx, q, Filter{Project: &project, Name: name})
+	switch {
+	case err != nil:
+		return Stack{}, err
+	case len(stacks) == 0 || name == "":
+		return Stack{}, fmt.Errorf("stack %q: %w", name, ErrNotFound)
+	}
+	return stacks[0], nil
+}
+
+func listStacks(ctx context.Context, q querier, filter Filter) ([]Stack, error) {
+	query := `SELECT id, project, name, status, reason, created, updated, tags, bindings, serial, good FROM stacks WHERE true`
+	var args []any
+	where := func(column string, value any) {
+		args = append(args, value)
+		query += fmt.Sprintf(" AND %s = $%d", column, len(args))
+	}
+	if filter.Project != nil {
+		where("project", *filter.Project)
+	}
+	if filter.Name != "" {
+		where("name", filter.Name)
+	}
+	return collect(ctx, q, scanStack, query+` ORDER BY project, name`, args...)
+}
+
+func scanStack(rows *sql.Rows, s *Stack) error {
+	var created, updated int64
+	var tags, bindings []byte
+	err := rows.Scan(&s.ID, &s.Project, &s.Name, &s.Status, &s.Reason, &created, &updated, &tags, &bindings, &s.Serial, &s.Good)
+	if err != nil {
+		return err
+	}
+	s.Created, s.Updated = time.UnixMicro(created).UTC(), time.UnixMicro(updated).UTC()
+	return errors.Join(json.Unmarshal(tags, &s.Tags), json.Unmarshal(bindings, &s.Bindings))
+}
+
+// putStack stores s. Its identity, creation time and serials are written only once.
+func putStack(ctx context.Context, q querier, s Stack, exists bool) error {
+	tags, _ := json.Marshal(s.Tags) // only strings
+	bindings, _ := json.Marshal(s.Bindings)
+	// A provider's message may hold anything, and PostgreSQL takes only text.
+	reason := strings.ToValidUTF8(strings.ReplaceAll(s.Reason, "\x00", ""), "\uFFFD")
+	query := `UPDATE stacks SET status = $2, reason = $3, updated = $4, tags = $5, bindings = $6 WHERE id = $1`
+	args := []any{s.ID, s.Status, reason, s.Updated.UnixMicro(), string(tags), string(bindings)}
+	if !exists {
+		query = `
+			INSERT INTO stacks (id, status, reason, updated, tags, bindings, project, name, created, serial, good)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`
+		args = append(args, s.Project, s.Name, s.Created.UnixMicro(), s.Serial, s.Good)
+	}
+	_, err := q.ExecContext(ctx, query, args...)
+	return err
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
