@@ -1,0 +1,217 @@
+// Package document reads YAML 1.1 and JSON into the values that Heat would see,
+// and remembers where each was written.
+//
+// Heat's client sends every file as JSON, so a map's keys are always strings.
+package document
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	xunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"hearth/internal/diag"
+	"hearth/internal/heat/value"
+)
+
+// The limits on one file.
+const (
+	MaxBytes = 16 << 20
+	MaxDepth = 200
+	// MaxAliased bounds the bytes that aliases add to a document.
+	MaxAliased = 8 << 20
+)
+
+// Node is a value and its place. A nil Node is one that was not written, and reads as null.
+type Node struct {
+	value value.Value
+	keys  []*Node
+	items []*Node
+
+	file  *File
+	start int32
+	style style
+	// source is a scalar's text before it was given a type.
+	source string
+}
+
+// Value returns all that n holds.
+func (n *Node) Value() value.Value {
+	if n == nil {
+		return value.Null()
+	}
+	return n.value
+}
+
+// Kind is the kind of n's value.
+func (n *Node) Kind() value.Kind { return n.Value().Kind() }
+
+// Text returns a string's text, and "" for anything else.
+func (n *Node) Text() string { return n.Value().AsString() }
+
+// Items returns a list's items, or a map's values. Do not change the slice.
+func (n *Node) Items() []*Node {
+	if n == nil {
+		return nil
+	}
+	return n.items
+}
+
+// Keys returns a map's keys, in the order of Items. Do not change the slice.
+func (n *Node) Keys() []*Node {
+	if n == nil {
+		return nil
+	}
+	return n.keys
+}
+
+// Entries yields a map's keys and values.
+func (n *Node) Entries() iter.Seq2[*Node, *Node] {
+	return func(yield func(key, item *Node) bool) {
+		for i, key := range n.Keys() {
+			if !yield(key, n.items[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Entry returns the key called name and its value, or nils. It takes linear time.
+func (n *Node) Entry(name string) (key, item *Node) {
+	if i := slices.Index(n.Value().Keys(), name); i >= 0 {
+		return n.keys[i], n.items[i]
+	}
+	return nil, nil
+}
+
+// Get returns the value of Entry.
+func (n *Node) Get(name string) *Node {
+	_, item := n.Entry(name)
+	return item
+}
+
+// File is a parsed file.
+type File struct {
+	Name string
+	// Text is what ranges refer to: the file as UTF-8, without a byte order mark.
+	Text []byte
+	// Root is nil if the file could not be parsed.
+	Root *Node
+	// Shadowed are the keys and values that a duplicate key has hidden, in pairs.
+	Shadowed []*Node
+	Diags    hcl.Diagnostics
+
+	positions
+}
+
+// ParseTemplate reads a file as Heat's client reads a template: without the
+// space at its end, and as JSON if it starts with a brace.
+func ParseTemplate(name string, data []byte) *File {
+	f, ok := open(name, data)
+	if !ok {
+		return f
+	}
+	text := bytes.TrimRightFunc(f.Text, unicode.IsSpace)
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		f.build(func() *Node { return readJSON(f, text) })
+	} else {
+		f.build(func() *Node { return readYAML(f, text) })
+	}
+	return f
+}
+
+// ParseYAML reads a file as YAML.
+func ParseYAML(name string, data []byte) *File {
+	f, ok := open(name, data)
+	if ok {
+		f.build(func() *Node { return readYAML(f, f.Text) })
+	}
+	return f
+}
+
+func open(name string, data []byte) (*File, bool) {
+	f := &File{Name: name}
+	if len(data) > MaxBytes {
+		f.positions = locate(nil)
+		f.Diags = diag.Error(f.Start(), "File too large", "The limit is %d MB.", MaxBytes>>20)
+		return f, false
+	}
+	// Neither decoder can fail: each replaces what it cannot read, or passes it on.
+	f.Text, _, _ = transform.Bytes(xunicode.BOMOverride(transform.Nop), data)
+	f.positions = locate(f.Text)
+	if !utf8.Valid(f.Text) {
+		at := bytes.IndexRune(f.Text, utf8.RuneError)
+		f.Diags = diag.Error(f.span(at, at+1), "Invalid text encoding", "This is not UTF-8. Save the file as UTF-8.")
+		return f, false
+	}
+	return f, true
+}
+
+// refusal unwinds a reader, which stops at its first error.
+type refusal hcl.Diagnostics
+
+func refuse(at *hcl.Range, summary, format string, args ...any) {
+	panic(refusal(diag.Error(at, summary, format, args...)))
+}
+
+func (f *File) build(read func() *Node) {
+	defer func() {
+		switch caught := recover().(type) {
+		case nil:
+		case refusal:
+			f.Diags = hcl.Diagnostics(caught)
+		default:
+			panic(caught)
+		}
+	}()
+	f.Root = read()
+}
+
+func (n *Node) checkDepth(depth int) {
+	if depth > MaxDepth {
+		refuse(n.Range(), "Nesting too deep", "Lists and maps may be nested %d deep.", MaxDepth)
+	}
+}
+
+func (n *Node) setList(items []*Node) {
+	values := make([]value.Value, len(items))
+	for i, item := range items {
+		values[i] = item.value
+	}
+	n.items, n.value = items, value.List(values...)
+}
+
+// setMap takes keys and values in pairs. The last of a repeated key wins. The
+// first merged of them come from merge keys, and are meant to be overridden.
+func (n *Node) setMap(pairs []*Node, merged int) {
+	size := len(pairs) / 2
+	entries := value.NewBuilder(size)
+	both := make([]*Node, 2*size)
+	n.keys, n.items = both[:size:size], both[size:]
+	for i := range size {
+		n.keys[i], n.items[i] = pairs[2*i], pairs[2*i+1]
+		entries.Set(n.keys[i].Text(), n.items[i].value)
+	}
+	if n.value = entries.Map(); n.value.Len() == size {
+		return
+	}
+	last := make(map[string]int, size)
+	for i := 0; i < len(pairs); i += 2 {
+		key := pairs[i]
+		if earlier, ok := last[key.Text()]; ok && earlier >= merged {
+			n.file.Shadowed = append(n.file.Shadowed, pairs[earlier], pairs[earlier+1])
+			n.file.Diags = append(n.file.Diags, diag.Warning(key.Range(), "Duplicate key",
+				"%q is also set on line %d, which has no effect.", key.Text(), pairs[earlier].Range().Start.Line)...)
+		}
+		last[key.Text()] = i
+	}
+	n.keys, n.items = n.keys[:0], n.items[:0]
+	for _, name := range n.value.Keys() {
+		n.keys, n.items = append(n.keys, pairs[last[name]]), append(n.items, pairs[last[name]+1])
+	}
+}

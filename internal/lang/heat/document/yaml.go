@@ -1,0 +1,175 @@
+package document
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"hearth/internal/heat/value"
+)
+
+type yamlReader struct {
+	file *File
+	// anchors holds nil for a node that is still being read.
+	anchors map[string]*Node
+	aliased int
+}
+
+func readYAML(f *File, text []byte) *Node {
+	r := yamlReader{file: f, anchors: map[string]*Node{}}
+	loader, err := yaml.NewLoader(bytes.NewReader(text))
+	r.check(err)
+	var first, second yaml.Node
+	if err = loader.Load(&first); errors.Is(err, io.EOF) {
+		return &Node{file: f}
+	}
+	r.check(err)
+	if err = loader.Load(&second); !errors.Is(err, io.EOF) {
+		r.check(err)
+		refuse(r.place(&second).Range(), "Invalid YAML", "A second document starts here, and Heat reads only files with one.")
+	}
+	return r.read(first.Content[0], 0)
+}
+
+func (r *yamlReader) check(err error) {
+	if err == nil {
+		return
+	}
+	failure, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		refuse(r.file.Start(), "Invalid YAML", "%s.", err)
+	}
+	f := r.file
+	at := f.offset(failure.Mark.Line, failure.Mark.Column)
+	if failure.Stage == yaml.ReaderStage {
+		at = max(0, bytes.IndexFunc(f.Text, isControl))
+	}
+	line := f.Text[f.offset(f.pos(at).Line, 1):]
+	indent := line[:len(line)-len(bytes.TrimLeft(line, " \t"))]
+	switch context := failure.ContextMark; {
+	case strings.Contains(failure.Message, "max depth"):
+		(&Node{file: f, start: int32(at)}).checkDepth(MaxDepth + 1)
+	case bytes.ContainsRune(indent, '\t'):
+		refuse(f.span(at, at+1), "Invalid YAML", "This line is indented with a tab, and YAML allows only spaces.")
+	case failure.ContextMsg != "" && context.Line != failure.Mark.Line && context.Line > 0:
+		refuse(f.span(at, at+1), "Invalid YAML", "The parser stopped here %s that starts on line %d: %s.",
+			failure.ContextMsg, context.Line, failure.Message)
+	}
+	refuse(f.span(at, at+1), "Invalid YAML", "The parser stopped here: %s.", failure.Message)
+}
+
+func isControl(r rune) bool {
+	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r >= 0x7f && r < 0xa0 && r != 0x85
+}
+
+func (r *yamlReader) place(y *yaml.Node) *Node {
+	n := &Node{file: r.file, start: int32(r.file.offset(y.Line, y.Column)), source: y.Value}
+	switch {
+	case y.Style&yaml.FlowStyle != 0:
+		n.style = flowCollection
+	case y.Kind == yaml.MappingNode || y.Kind == yaml.SequenceNode:
+		n.style = blockCollection
+	case y.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
+		n.style = quoted
+	case y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
+		n.style = blockScalar
+	}
+	return n
+}
+
+func (r *yamlReader) read(y *yaml.Node, depth int) *Node {
+	n := r.place(y)
+	n.checkDepth(depth)
+	if y.Kind == yaml.AliasNode {
+		return r.alias(n, y.Value, depth)
+	}
+	if y.Anchor != "" {
+		if _, taken := r.anchors[y.Anchor]; taken {
+			refuse(n.Range(), "Invalid YAML", "The anchor %q is defined twice.", y.Anchor)
+		}
+		r.anchors[y.Anchor] = nil
+	}
+	tag := ""
+	if y.Style&yaml.TaggedStyle != 0 {
+		tag = y.Tag
+	}
+	switch {
+	case y.Kind == yaml.ScalarNode:
+		n.value = scalar(n, tag)
+	case y.Kind == yaml.MappingNode && (tag == "" || tag == "!!map"):
+		r.readMap(n, y.Content, depth)
+	case y.Kind == yaml.SequenceNode && (tag == "" || tag == "!!seq"):
+		items := make([]*Node, len(y.Content))
+		for i, item := range y.Content {
+			items[i] = r.read(item, depth+1)
+		}
+		n.setList(items)
+	default:
+		refuseTag(n, tag)
+	}
+	if y.Anchor != "" {
+		r.anchors[y.Anchor] = n
+	}
+	return n
+}
+
+func (r *yamlReader) alias(at *Node, name string, depth int) *Node {
+	target := r.anchors[name]
+	if target == nil {
+		refuse(at.Range(), "Invalid YAML", "The alias %q is inside the value that it names.", name)
+	}
+	at.checkDepth(depth + target.value.Depth())
+	if r.aliased += target.value.Size(); r.aliased > MaxAliased {
+		refuse(at.Range(), "Too many aliases", "Aliases may add %d MB to a file.", MaxAliased>>20)
+	}
+	return target
+}
+
+func (r *yamlReader) readMap(n *Node, content []*yaml.Node, depth int) {
+	var merged []*Node
+	pairs := make([]*Node, 0, len(content))
+	for i := 0; i < len(content); i += 2 {
+		if y := content[i]; y.Kind != yaml.ScalarNode || y.Value != "<<" || y.Style != 0 {
+			pairs = append(pairs, asKey(r.read(y, depth+1)), r.read(content[i+1], depth+1))
+			continue
+		}
+		from := r.read(content[i+1], depth+1)
+		sources := []*Node{from}
+		if from.Kind() == value.KindList {
+			sources = from.items
+		}
+		for _, source := range slices.Backward(sources) {
+			if source.Kind() != value.KindMap {
+				refuse(r.place(content[i]).Range(), "Invalid YAML", "Only maps can be merged, and this is %s.", source.Kind())
+			}
+			for key, item := range source.Entries() {
+				merged = append(merged, key, item)
+			}
+		}
+	}
+	if merged != nil {
+		pairs = append(merged, pairs...)
+	}
+	n.setMap(pairs, len(merged))
+}
+
+// asKey spells a key as JSON does.
+func asKey(n *Node) *Node {
+	switch n.Kind() {
+	case value.KindString:
+		return n
+	case value.KindList, value.KindMap:
+		refuse(n.Range(), "Invalid YAML", "A key cannot be %s. If this is text, such as {{ name }}, put it in quotes.", n.Kind())
+	}
+	key := *n
+	key.value = value.String(n.value.JSON())
+	return &key
+}
+
+func refuseTag(n *Node, tag string) {
+	refuse(n.Range(), "Unsupported YAML tag", "Heat does not read the tag %s here. A function is written as a map with one key.", tag)
+}

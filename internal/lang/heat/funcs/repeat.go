@@ -1,0 +1,127 @@
+package funcs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hearth/internal/heat/value"
+)
+
+// MaxRepeats bounds the items that one repeat makes.
+const MaxRepeats = 100_000
+
+// Repeat is repeat. With overMaps, a map stands for its keys. Without permute, the lists are read side by side.
+func Repeat(args value.Value, overMaps, permute bool) (value.Value, error) {
+	forEach, template := args.Get("for_each"), args.Get("template")
+	if forEach.IsKnown() && (forEach.Kind() != value.KindMap || forEach.Len() == 0) {
+		return fail("for_each must be a map with at least one key")
+	}
+	kinds := []value.Kind{value.KindList, value.KindNull}
+	if overMaps && permute {
+		kinds = append(kinds, value.KindMap)
+	}
+	lists, known := make([][]value.Value, forEach.Len()), forEach.IsKnown()
+	for i, list := range forEach.Items() {
+		if err := expect("each value of for_each", list, kinds...); err != nil {
+			return value.Null(), err
+		}
+		if lists[i], known = list.Items(), known && list.IsKnown(); list.Kind() == value.KindMap {
+			lists[i] = value.Strings(list.Keys()).Items()
+		}
+	}
+	if !known {
+		return unknown(value.KindList, args)
+	}
+	count, err := countRepeats(forEach.Items(), permute)
+	if err = cmp.Or(err, CheckSize(count*template.Size())); err != nil {
+		return value.Null(), err
+	}
+	s := Substitution{Keys: forEach.Keys(), Values: make([]value.Value, len(lists)), InKeys: true}
+	results := make([]value.Value, count)
+	for n := range results {
+		rest := n
+		for i, list := range slices.Backward(lists) {
+			if s.Values[i] = list[rest%len(list)]; permute {
+				rest /= len(list)
+			}
+		}
+		if results[n] = s.Apply(template); s.Err != nil {
+			return value.Null(), s.Err
+		}
+	}
+	return derived(value.List(results...), forEach)
+}
+
+func countRepeats(lists []value.Value, permute bool) (int, error) {
+	product, length := 1, -1
+	for _, list := range lists {
+		product = min(product*list.Len(), MaxRepeats+1)
+		if !permute && !list.IsNull() {
+			if length >= 0 && length != list.Len() {
+				return 0, errors.New("without permutations, the lists of for_each must be of one length")
+			}
+			length = list.Len()
+		}
+	}
+	if !permute && product > 0 {
+		product = length
+	}
+	if product > MaxRepeats {
+		return 0, fmt.Errorf("it would pass the limit of %d items", MaxRepeats)
+	}
+	return product, nil
+}
+
+// Substitution replaces each key in turn by its value, in every string of a template.
+type Substitution struct {
+	Keys   []string
+	Values []value.Value
+	// InKeys extends it to the keys of maps.
+	InKeys bool
+	// Err is the first failure of Apply.
+	Err error
+
+	written int
+}
+
+// Apply returns the template with the replacements made.
+func (s *Substitution) Apply(template value.Value) value.Value {
+	switch {
+	case template.Kind() == value.KindString:
+		return s.text(template.AsString()).SensitiveIf(template.IsSensitive())
+	case template.Kind() != value.KindMap || !s.InKeys:
+		return template.Map(s.Apply)
+	}
+	result, known := value.NewBuilder(template.Len()), true
+	for key, item := range template.Entries() {
+		name := s.text(key)
+		known = known && name.IsKnown()
+		result.Set(name.AsString(), s.Apply(item))
+	}
+	if !known {
+		return value.UnknownOf(value.KindMap).SensitiveIf(template.HasSensitive())
+	}
+	return result.Map().SensitiveIf(template.IsSensitive())
+}
+
+func (s *Substitution) text(text string) value.Value {
+	known := true
+	for i, key := range s.Keys {
+		with, count := s.Values[i], strings.Count(text, key)
+		s.written += count * len(with.AsString())
+		if s.Err = cmp.Or(s.Err, expect("each item to put in the template", with, value.KindString), CheckSize(s.written)); s.Err != nil {
+			return value.Null()
+		}
+		if count > 0 {
+			known = known && with.IsKnown()
+			text = strings.ReplaceAll(text, key, with.AsString())
+		}
+	}
+	if !known {
+		return value.UnknownOf(value.KindString)
+	}
+	return value.String(text)
+}

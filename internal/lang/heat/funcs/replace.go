@@ -1,0 +1,105 @@
+package funcs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"hearth/internal/heat/value"
+)
+
+// Strictness tells the forms of str_replace apart. From ReplaceAny on, each adds a check.
+type Strictness uint8
+
+// The forms.
+const (
+	ReplaceScalars  Strictness = iota // before 2015-10-15, and Fn::Replace
+	ReplaceAny                        // str_replace
+	ReplaceAll                        // str_replace_strict
+	ReplaceNonEmpty                   // str_replace_vstrict
+)
+
+// Replace puts params into a template. Longer keys go first, and what was put in is not searched again.
+func Replace(template, params value.Value, strictness Strictness) (value.Value, error) {
+	err := cmp.Or(expect("the template", template, value.KindString), expect("params", params, value.KindMap))
+	for key, param := range params.Entries() {
+		err = cmp.Or(err, checkParam(value.String(key).SensitiveIf(params.IsSensitive()), param, strictness))
+	}
+	args := value.List(template, params)
+	switch {
+	case err != nil:
+		return value.Null(), err
+	case !template.IsKnown() || !params.IsKnown():
+		return unknown(value.KindString, args)
+	}
+	keys := slices.SortedFunc(slices.Values(params.Keys()), func(a, b string) int {
+		return cmp.Or(utf8.RuneCountInString(b)-utf8.RuneCountInString(a), strings.Compare(a, b))
+	})
+	pieces, counts := cut(template.AsString(), keys)
+	texts, size := make([]string, len(keys)), len(template.AsString())
+	for i, key := range keys {
+		if counts[i] == 0 && strictness >= ReplaceAll {
+			return fail("the template does not contain %s", value.String(key).SensitiveIf(params.IsSensitive()))
+		}
+		if counts[i] > 0 && params.IsWhollyKnown() {
+			texts[i] = asText(params.Get(key))
+			size += counts[i] * len(texts[i])
+		}
+	}
+	if !params.IsWhollyKnown() {
+		return unknown(value.KindString, args)
+	}
+	if err := CheckSize(size); err != nil {
+		return value.Null(), err
+	}
+	var result strings.Builder
+	result.Grow(size)
+	for _, p := range pieces {
+		result.WriteString(p.text)
+		if p.key >= 0 {
+			result.WriteString(texts[p.key])
+		}
+	}
+	return derived(value.String(result.String()), args)
+}
+
+func checkParam(key, param value.Value, strictness Strictness) error {
+	switch collection := param.Kind() == value.KindList || param.Kind() == value.KindMap; {
+	case !key.Truthy():
+		return errors.New("a key of params is empty")
+	case collection && strictness == ReplaceScalars:
+		return fmt.Errorf("the param %s must be a string or a number in this template version, not %s", key, param.Kind())
+	case strictness == ReplaceNonEmpty && !param.Truthy() && (collection || param.IsNull() || param.Kind() == value.KindString):
+		return fmt.Errorf("the param %s is empty", key)
+	}
+	return nil
+}
+
+// piece is some of a template's own text, and the key that follows it, or -1.
+type piece struct {
+	text string
+	key  int
+}
+
+func cut(template string, keys []string) (pieces []piece, counts []int) {
+	pieces, counts = []piece{{template, -1}}, make([]int, len(keys))
+	var spare []piece
+	for k, key := range keys {
+		if !strings.Contains(template, key) {
+			continue
+		}
+		spare = spare[:0]
+		for _, p := range pieces {
+			for before, after, found := strings.Cut(p.text, key); found; before, after, found = strings.Cut(p.text, key) {
+				spare, p.text = append(spare, piece{before, k}), after
+				counts[k]++
+			}
+			spare = append(spare, p)
+		}
+		pieces, spare = spare, pieces
+	}
+	return pieces, counts
+}
