@@ -35,16 +35,17 @@ const (
 // File is a Log on disk. It is created by its first use, and locked while open.
 type File struct {
 	path string
-	base func() ([]byte, error)
+	base []byte
 
 	mu        sync.Mutex
 	file      *os.File
 	end, size int64 // of the frames, and of the zeros after them
 	frame     []byte
+	gap       error // why a batch is missing
 }
 
 // NewFile returns the journal at path. base identifies the state that it continues.
-func NewFile(path string, base func() ([]byte, error)) *File { return &File{path: path, base: base} }
+func NewFile(path string, base []byte) *File { return &File{path: path, base: base} }
 
 // Ready implements Log.
 func (f *File) Ready() error {
@@ -65,18 +66,27 @@ func (f *File) Ready() error {
 }
 
 // Append implements Log.
-func (f *File) Append(batch []byte) error { return f.add(batchFrame, batch) }
-
-// Announce identifies a snapshot that is about to be stored, so that the journal
-// is known to continue that state too.
-func (f *File) Announce(snapshot []byte) error { return f.add(baseFrame, snapshot) }
-
-func (f *File) add(kind byte, payload []byte) error {
+func (f *File) Append(batch []byte) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if err := f.create(); err != nil {
-		return err
+	if f.gap = f.create(); f.gap == nil {
+		f.gap = f.add(batchFrame, batch)
 	}
+	return f.gap
+}
+
+// Announce identifies a snapshot that is about to be stored, so that the journal
+// is known to continue that state too. It does not start a journal.
+func (f *File) Announce(snapshot []byte) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.file == nil || f.gap != nil {
+		return f.gap // replaying a journal with a gap would undo part of the snapshot
+	}
+	return f.add(baseFrame, snapshot)
+}
+
+func (f *File) add(kind byte, payload []byte) error {
 	f.frame = appendFrame(f.frame[:0], kind, payload)
 	if _, err := f.file.WriteAt(f.frame, f.end); err != nil {
 		return err
@@ -97,17 +107,13 @@ func (f *File) create() error {
 	if f.file != nil {
 		return nil
 	}
-	base, err := f.base()
-	if err != nil {
-		return err
-	}
 	file, err := lock.File(f.path, os.O_CREATE|os.O_EXCL)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("another run is writing %s", f.path)
 	} else if err != nil {
 		return err
 	}
-	start := appendFrame(format.Header(), baseFrame, base)
+	start := appendFrame(format.Header(), baseFrame, f.base)
 	if _, err = file.Write(start); err == nil {
 		err = durable.SyncName(f.path)
 	}
@@ -154,11 +160,13 @@ func Peek(path string) (Contents, error) {
 }
 
 // Recover takes over the journal that a crash left at path, if any. The caller
-// removes or closes the file, and cannot append to it.
+// removes or closes the file.
 func Recover(path string) (*File, Contents, error) {
 	file, err := lock.File(path, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return new(File), Contents{}, nil
+	} else if _, held := errors.AsType[*lock.HeldError](err); held {
+		return nil, Contents{}, errors.New("another run is still writing it")
 	} else if err != nil {
 		return nil, Contents{}, err
 	}
@@ -173,7 +181,7 @@ func Recover(path string) (*File, Contents, error) {
 	if err != nil {
 		return nil, Contents{}, errors.Join(err, file.Close())
 	}
-	return &File{path: path, file: file}, contents, nil
+	return &File{path: path, file: file, end: int64(len(data) - len(rest))}, contents, nil
 }
 
 // parse reads up to the first frame that is not whole, and returns the rest.

@@ -1,0 +1,183 @@
+// Package backend keeps the state of a Terraform directory where Terraform and
+// OpenTofu would, in their format and under their locks, so that any of the three
+// can take over at any time.
+//
+// A run commits to a journal file on this machine. Snapshots of the whole state go
+// to the backend in the background and at the end, and then the journal is removed.
+// A journal that a crash left is replayed only over a state that it continues.
+package backend
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/state"
+	"hearth/internal/state/backend/driver"
+	"hearth/internal/state/backend/local"
+	"hearth/internal/state/journal"
+	"hearth/internal/state/lock"
+)
+
+// DefaultWorkspace always exists.
+const DefaultWorkspace = driver.DefaultWorkspace
+
+func (d Dir) kind(name string) (driver.Kind, error) {
+	switch name {
+	case "local":
+		return local.Kind(local.Paths{State: d.State, StateOut: d.StateOut, Backup: d.Backup}), nil
+	default:
+		return driver.Kind{}, fmt.Errorf("the backend %q is not supported; Hearth has local, s3, http and pg", name)
+	}
+}
+
+// Backend is a configured backend.
+type Backend struct {
+	config config
+	driver driver.Driver
+	dir    string
+}
+
+func (d Dir) open(ctx context.Context, c config) (*Backend, error) {
+	kind, err := d.kind(c.kind)
+	if err != nil {
+		return nil, err
+	}
+	settings := driver.NewSettings(c.values)
+	opened, err := kind.Open(ctx, d.Path, settings)
+	if err == nil && settings.Err() != nil {
+		err = errors.Join(settings.Err(), opened.Close())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("backend %q: %w", c.kind, cmp.Or(settings.Err(), err))
+	}
+	return &Backend{config: c, driver: opened, dir: d.Path}, nil
+}
+
+// Close releases the backend's connections. Every session must be closed first.
+func (b *Backend) Close() error { return b.driver.Close() }
+
+// Location names the place of a workspace's state, without credentials.
+func (b *Backend) Location(workspace string) string {
+	slot, err := b.slot(workspace)
+	if err != nil {
+		return b.config.kind
+	}
+	return slot.String()
+}
+
+func (b *Backend) slot(workspace string) (driver.Slot, error) {
+	if err := checkWorkspaceName(workspace); err != nil {
+		return nil, err
+	}
+	return b.driver.Slot(workspace)
+}
+
+func checkWorkspaceName(name string) error {
+	if name == "" || name == "." || name == ".." || url.PathEscape(name) != name {
+		return fmt.Errorf("%q is not a valid workspace name: it must be safe in a URL, and have no path separators", name)
+	}
+	return nil
+}
+
+// journalPath is unique to a slot, since one directory may serve several backends.
+func (b *Backend) journalPath(slot driver.Slot) string {
+	if file, ok := slot.(*local.File); ok {
+		return file.JournalPath()
+	}
+	return filepath.Join(b.dir, fmt.Sprintf("terraform.tfstate.%.6x.journal", sha256.Sum256([]byte(slot.String()))))
+}
+
+// Read returns a workspace's state without locking it. That includes what a run
+// in this directory has committed, whether it is still going or crashed.
+func (b *Backend) Read(ctx context.Context, workspace string) (*state.State, error) {
+	slot, err := b.slot(workspace)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := fetch(ctx, slot)
+	if err != nil {
+		return nil, err
+	}
+	path, current := b.journalPath(slot), stored.state
+	contents, err := journal.Peek(path)
+	if err == nil && stored.isBaseOf(contents) {
+		current, err = journal.Replay(stored.state, contents.Batches)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the journal %s: %w", path, err)
+	}
+	return current, nil
+}
+
+// Workspaces lists the default workspace, and then the others by name.
+func (b *Backend) Workspaces(ctx context.Context) ([]string, error) {
+	names, err := b.driver.Workspaces(ctx)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(names)
+	return append([]string{DefaultWorkspace}, slices.DeleteFunc(names, func(name string) bool { return name == DefaultWorkspace })...), nil
+}
+
+// ForceUnlock releases the lock with that ID, which a run that has ended left behind.
+func (b *Backend) ForceUnlock(ctx context.Context, workspace, id string) error {
+	slot, err := b.slot(workspace)
+	if err != nil {
+		return err
+	}
+	return slot.Unlock(ctx, id)
+}
+
+// ErrNoState says that nothing was ever stored for a workspace.
+var ErrNoState = errors.New("no state is stored for this workspace in this backend")
+
+// ReadRemote reads another configuration's state, for terraform_remote_state.
+// The settings are an object, a map or null, and relative paths start from dir.
+func ReadRemote(ctx context.Context, dir, kind string, settings cty.Value, workspace string) (*state.State, error) {
+	d := Dir{Path: dir}
+	c, err := d.newConfig(kind)
+	if err == nil {
+		err = c.setAll(settings)
+	}
+	if err != nil {
+		return nil, err
+	}
+	b, err := d.open(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+	s, err := b.Read(ctx, cmp.Or(workspace, DefaultWorkspace))
+	if err == nil && s.Lineage == "" && isEmpty(s) {
+		return nil, ErrNoState
+	}
+	return s, err
+}
+
+func isEmpty(s *state.State) bool { return len(s.Objects)+len(s.Intents)+len(s.Outputs) == 0 }
+
+// acquire takes a slot's lock, and returns how to release it.
+func acquire(ctx context.Context, slot driver.Slot, request lock.Request) (release func() error, _ error) {
+	if request.Skip {
+		return func() error { return nil }, nil
+	}
+	// A request that is abandoned halfway could leave a lock that no one knows of.
+	steady, holder := context.WithoutCancel(ctx), request.Info(slot.String())
+	if err := request.Wait(ctx, func() error { return slot.Lock(steady, holder) }); err != nil {
+		return nil, err
+	}
+	return func() error {
+		if err := slot.Unlock(steady, holder.ID); err != nil {
+			return fmt.Errorf("release the lock %s on %s: %w", holder.ID, slot, err)
+		}
+		return nil
+	}, nil
+}

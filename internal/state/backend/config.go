@@ -1,0 +1,192 @@
+package backend
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	hcljson "github.com/hashicorp/hcl/v2/json"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"hearth/internal/diag"
+)
+
+// config is a backend's type, and an object with every one of its settings.
+type config struct {
+	kind   string
+	values cty.Value
+}
+
+// newConfig returns a configuration in which nothing is set.
+func (d Dir) newConfig(name string) (config, error) {
+	kind, err := d.kind(name)
+	unset := map[string]cty.Value{}
+	for setting, ty := range kind.Settings {
+		unset[setting] = cty.NullVal(ty)
+	}
+	return config{name, cty.ObjectVal(unset)}, err
+}
+
+func (c config) equal(other config) bool {
+	return c.kind == other.kind && c.values.RawEquals(other.values)
+}
+
+func (c *config) set(name string, v cty.Value) error {
+	v, err := conform(c.values.Type(), name, v)
+	if err != nil {
+		return fmt.Errorf("backend %q: %w", c.kind, err)
+	}
+	values := c.values.AsValueMap()
+	values[name] = v
+	c.values = cty.ObjectVal(values)
+	return nil
+}
+
+// setAll sets all that an object or a map gives a value.
+func (c *config) setAll(settings cty.Value) error {
+	if settings.Type() == cty.NilType || settings.IsNull() {
+		return nil
+	}
+	settings, _ = settings.UnmarkDeep()
+	if !isRecord(settings) {
+		return errors.New("the settings of a backend must be an object")
+	}
+	for name, v := range settings.Elements() {
+		if v.IsNull() {
+			continue
+		}
+		if err := c.set(name.AsString(), v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isRecord(v cty.Value) bool {
+	return v.IsKnown() && !v.IsNull() && (v.Type().IsObjectType() || v.Type().IsMapType())
+}
+
+// conform converts v to the type of one of owner's attributes. Unlike a plain
+// conversion, it lets an object leave attributes out, and refuses extra ones.
+func conform(owner cty.Type, name string, v cty.Value) (cty.Value, error) {
+	if !owner.HasAttribute(name) {
+		return v, fmt.Errorf("there is no setting %q", name)
+	}
+	ty := owner.AttributeType(name)
+	if !v.IsWhollyKnown() {
+		return v, fmt.Errorf("%s must be known before anything is planned", name)
+	}
+	if !ty.IsObjectType() || !isRecord(v) {
+		converted, err := convert.Convert(v, ty)
+		if err != nil {
+			return v, fmt.Errorf("%s must be of type %s", name, ty.FriendlyName())
+		}
+		return converted, nil
+	}
+	values := map[string]cty.Value{}
+	for inner, innerType := range ty.AttributeTypes() {
+		values[inner] = cty.NullVal(innerType)
+	}
+	for inner, element := range v.AsValueMap() {
+		if element.IsNull() {
+			continue
+		}
+		var err error
+		if values[inner], err = conform(ty, inner, element); err != nil {
+			return v, fmt.Errorf("in %s, %w", name, err)
+		}
+	}
+	return cty.ObjectVal(values), nil
+}
+
+// declared returns what the block says, which is a plain local backend if there is none.
+func (d Dir) declared() (config, hcl.Diagnostics) {
+	if d.Block == nil {
+		c, err := d.newConfig("local")
+		return c, diag.FromError("Unsupported backend", err)
+	}
+	c, err := d.newConfig(d.Block.Type)
+	if err != nil {
+		return c, diag.Error(&d.Block.Range, "Unsupported backend", "%s", err)
+	}
+	return c, c.setFrom(d.Block.Body, d.Block.Evaluate)
+}
+
+// setFrom reads the arguments of a body. Its diagnostics point at names, since the values may be secret.
+func (c *config) setFrom(body hcl.Body, evaluate func(hcl.Expression) (cty.Value, hcl.Diagnostics)) hcl.Diagnostics {
+	if evaluate == nil {
+		evaluate = func(e hcl.Expression) (cty.Value, hcl.Diagnostics) { return e.Value(nil) }
+	}
+	var schema hcl.BodySchema
+	for _, name := range slices.Sorted(maps.Keys(c.values.Type().AttributeTypes())) {
+		schema.Attributes = append(schema.Attributes, hcl.AttributeSchema{Name: name})
+	}
+	content, diags := body.Content(&schema)
+	for _, name := range slices.Sorted(maps.Keys(content.Attributes)) {
+		argument := content.Attributes[name]
+		v, more := evaluate(argument.Expr)
+		if diags = append(diags, more...); more.HasErrors() {
+			continue
+		}
+		err := errors.New("a backend's settings are saved in the data directory, so none can be sensitive or ephemeral; give credentials in the environment")
+		if !v.ContainsMarked() {
+			err = c.set(name, v)
+		}
+		if err != nil {
+			diags = append(diags, diag.Error(&argument.NameRange, "Invalid backend configuration", "%s", err)...)
+		}
+	}
+	return diags
+}
+
+// override applies one -backend-config argument: KEY=VALUE, or the name of a file of settings.
+func (c *config) override(dir, argument string) hcl.Diagnostics {
+	const summary = "Invalid -backend-config"
+	name, text, isPair := strings.Cut(argument, "=")
+	if !isPair {
+		body, diags := readSettings(dir, argument)
+		if diags.HasErrors() {
+			return diags
+		}
+		return c.setFrom(body, nil)
+	}
+	v := cty.StringVal(text)
+	if ty := c.values.Type(); ty.HasAttribute(name) && !ty.AttributeType(name).IsPrimitiveType() {
+		expr, diags := hclsyntax.ParseExpression([]byte(text), "-backend-config="+name, hcl.InitialPos)
+		if !diags.HasErrors() {
+			v, diags = expr.Value(nil)
+		}
+		if diags.HasErrors() {
+			return diags
+		}
+	}
+	return diag.FromError(summary, c.set(name, v))
+}
+
+func readSettings(dir, path string) (hcl.Body, hcl.Diagnostics) {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	data, err := os.ReadFile(path)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	if err != nil {
+		return nil, diag.Error(nil, "Invalid -backend-config", "The argument must be KEY=VALUE or a file of settings: %s", err)
+	}
+	if strings.HasSuffix(path, ".json") {
+		file, diags := hcljson.Parse(data, path)
+		return file.Body, diags
+	}
+	file, diags := hclsyntax.ParseConfig(data, path, hcl.InitialPos)
+	return file.Body, diags
+}

@@ -1,0 +1,113 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/diag"
+	"hearth/internal/state/durable"
+)
+
+// Dir is a Terraform directory, as far as its state is concerned.
+type Dir struct {
+	Path string
+	// DataDir is TF_DATA_DIR. The default is .terraform in Path.
+	DataDir string
+	// Block is nil if the configuration has no backend.
+	Block *Block
+	// State, StateOut and Backup are the flags of those names, which only the local backend heeds.
+	State, StateOut, Backup string
+}
+
+// Block is a backend block, or a cloud block with the type "cloud".
+type Block struct {
+	Type  string
+	Body  hcl.Body
+	Range hcl.Range
+	// Evaluate gives an argument its value. If it is nil, arguments must be literal.
+	Evaluate func(hcl.Expression) (cty.Value, hcl.Diagnostics)
+}
+
+func (d Dir) dataPath(name string) string {
+	dataDir := cmp.Or(d.DataDir, ".terraform")
+	if filepath.IsAbs(dataDir) {
+		return filepath.Join(dataDir, name)
+	}
+	return filepath.Join(d.Path, dataDir, name)
+}
+
+func (d Dir) writeData(name string, data []byte) error {
+	if err := os.MkdirAll(d.dataPath(""), 0o755); err != nil {
+		return err
+	}
+	return durable.WriteFile(d.dataPath(name), data)
+}
+
+// Load opens the backend that init set up, and fails if the block has changed since.
+func (d Dir) Load(ctx context.Context) (*Backend, hcl.Diagnostics) {
+	declared, diags := d.declared()
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	saved, err := d.readSaved()
+	if err != nil {
+		return nil, diag.FromError("Cannot load the backend", err)
+	}
+	var reason string
+	switch {
+	case saved == nil && d.Block == nil:
+	case saved == nil:
+		reason = "The backend " + strconv.Quote(declared.kind) + " has not been set up in this directory"
+	case d.Block == nil:
+		reason = "The backend " + strconv.Quote(saved.Type) + " was set up, and the configuration no longer has it"
+	case !saved.isFrom(declared):
+		reason = "The backend block has changed since it was set up"
+	default:
+		declared = saved.config
+	}
+	if reason != "" {
+		return nil, diag.Error(d.blockRange(), `Backend initialization required, please run "hearth init"`, "%s. Nothing was changed.", reason)
+	}
+	b, err := d.open(ctx, declared)
+	if err != nil {
+		return nil, diag.Error(d.blockRange(), "Cannot load the backend", "%s", err)
+	}
+	return b, nil
+}
+
+func (d Dir) blockRange() *hcl.Range {
+	if d.Block == nil {
+		return nil
+	}
+	return &d.Block.Range
+}
+
+// WorkspaceVariable overrides the selected workspace.
+const WorkspaceVariable = "TF_WORKSPACE"
+
+const selectionFile = "environment"
+
+// Workspace returns the name of the selected workspace.
+func (d Dir) Workspace() (string, error) {
+	name := os.Getenv(WorkspaceVariable)
+	if name == "" {
+		data, err := os.ReadFile(d.dataPath(selectionFile))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
+		name = cmp.Or(strings.TrimSpace(string(data)), DefaultWorkspace)
+	}
+	return name, checkWorkspaceName(name)
+}
+
+// Select makes later commands use the named workspace.
+func (d Dir) Select(workspace string) error { return d.writeData(selectionFile, []byte(workspace)) }

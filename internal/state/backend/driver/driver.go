@@ -1,0 +1,56 @@
+// Package driver is the contract between package backend and the places that
+// hold a Terraform directory's state. A driver moves bytes and takes locks, in the
+// way that the peers do; it never looks inside a state.
+package driver
+
+import (
+	"context"
+	"errors"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/state/lock"
+)
+
+// DefaultWorkspace always exists.
+const DefaultWorkspace = "default"
+
+// Kind is one type of backend.
+type Kind struct {
+	// Settings are the arguments of its block, exactly those that OpenTofu takes.
+	Settings map[string]cty.Type
+	// Open checks the settings. Relative paths start from dir.
+	Open func(ctx context.Context, dir string, settings Settings) (Driver, error)
+}
+
+// Driver is one configured backend.
+type Driver interface {
+	// Slot returns the place of one workspace's state, which need not exist.
+	Slot(workspace string) (Slot, error)
+	// Workspaces lists those besides the default, in any order.
+	Workspaces(ctx context.Context) ([]string, error)
+	Close() error
+}
+
+// ErrNoWorkspaces comes from a backend that holds only the default workspace.
+var ErrNoWorkspaces = errors.New("this backend has no workspaces besides the default")
+
+// Slot is the place of one state. Its methods are never called concurrently.
+type Slot interface {
+	// String identifies the place, and shows no credentials.
+	String() string
+	// Get returns nothing only if it is certain that there is no state.
+	Get(ctx context.Context) ([]byte, error)
+	// Put replaces the state atomically. It fails if a lock that Lock took has been lost.
+	Put(ctx context.Context, data []byte) error
+	// Delete removes the workspace.
+	Delete(ctx context.Context) error
+	// Lock does not wait: it returns a *lock.HeldError. It does nothing if the
+	// backend is configured without locks.
+	Lock(ctx context.Context, holder lock.Info) error
+	// Unlock releases the lock with that ID, whoever took it.
+	Unlock(ctx context.Context, id string) error
+}
+
+// ErrNothingToUnlock comes from forcing a lock that ends with its holder.
+var ErrNothingToUnlock = errors.New("this backend's lock ends with the process that holds it, and cannot be forced")

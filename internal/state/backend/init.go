@@ -1,0 +1,137 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/diag"
+	"hearth/internal/state/backend/driver"
+	"hearth/internal/state/lock"
+)
+
+// InitOptions are the flags of init that concern the backend.
+type InitOptions struct {
+	// Overrides are the arguments of -backend-config, in order.
+	Overrides []string
+	// Reconfigure forgets the backend that was set up before, and MigrateState copies
+	// its state. ForceCopy implies MigrateState, and asks no questions.
+	Reconfigure, MigrateState, ForceCopy bool
+	Lock                                 lock.Request
+	// Confirm asks a question. It is nil if there is no one to ask.
+	Confirm func(question string) (bool, error)
+	Out     io.Writer
+}
+
+// Init sets up the backend that the block and the overrides describe. If that differs
+// from the one before, it moves the state or refuses: it never just starts afresh.
+func (d Dir) Init(ctx context.Context, o InitOptions) hcl.Diagnostics {
+	const summary = "Cannot set up the backend"
+	if o.Out == nil {
+		o.Out = io.Discard
+	}
+	if o.MigrateState = o.MigrateState || o.ForceCopy; o.MigrateState && o.Reconfigure {
+		return diag.Error(nil, summary, "The -migrate-state and -reconfigure options are mutually-exclusive.")
+	}
+	declared, diags := d.declared()
+	wanted := declared
+	if d.Block == nil && len(o.Overrides) > 0 {
+		diags = append(diags, diag.Warning(nil, "Missing backend configuration", "-backend-config has no effect, because the configuration has no backend block.")...)
+	} else if !diags.HasErrors() {
+		for _, argument := range o.Overrides {
+			diags = append(diags, wanted.override(d.Path, argument)...)
+		}
+	}
+	if diags.HasErrors() {
+		return diags
+	}
+	var saved *savedBackend
+	var err error
+	if !o.Reconfigure {
+		if saved, err = d.readSaved(); err != nil {
+			return append(diags, diag.Error(nil, summary, "%s\n\nRun init -reconfigure to forget that backend, without copying its state.", err)...)
+		}
+	}
+	sameBlock := saved != nil && d.Block != nil && saved.isFrom(declared)
+	if sameBlock && len(o.Overrides) == 0 {
+		wanted = saved.config
+	}
+	switch unchanged := saved != nil && d.Block != nil && saved.config.equal(wanted); {
+	case saved == nil && d.Block == nil:
+		if o.Reconfigure {
+			err = d.writeSaved(wanted, declared)
+		}
+	case unchanged && sameBlock:
+		err = d.withBackend(ctx, wanted, func(b *Backend) error { return d.checkSelection(ctx, b, o.Out) })
+	case saved != nil && !unchanged && !o.MigrateState:
+		return append(diags, diag.Error(d.blockRange(), "Backend configuration changed",
+			"The state may have to move. Run init -migrate-state to copy it to the new backend, or init -reconfigure to use whatever state is there.")...)
+	default:
+		err = d.withBackend(ctx, wanted, func(b *Backend) error { return d.switchTo(ctx, b, saved, declared, o) })
+	}
+	return append(diags, diag.FromError(summary, err)...)
+}
+
+func (d Dir) withBackend(ctx context.Context, c config, f func(*Backend) error) error {
+	b, err := d.open(ctx, c)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f(b), b.Close())
+}
+
+// switchTo records the new backend only once the state is safely in it.
+func (d Dir) switchTo(ctx context.Context, to *Backend, saved *savedBackend, declared config, o InitOptions) error {
+	previous, err := d.newConfig("local")
+	if saved != nil {
+		previous = saved.config
+	}
+	if err == nil {
+		_, err = to.Read(ctx, DefaultWorkspace) // better to fail here than at the first plan
+	}
+	if err != nil {
+		return err
+	}
+	return d.withBackend(ctx, previous, func(from *Backend) error {
+		m := migration{dir: d, from: from, to: to, InitOptions: o}
+		if err := m.run(ctx); err != nil {
+			return err
+		}
+		if err := d.writeSaved(to.config, declared); err != nil {
+			return err
+		}
+		if saved == nil {
+			if err := m.retireSources(ctx); err != nil {
+				return err
+			}
+		}
+		if d.Block == nil {
+			fmt.Fprintf(o.Out, "\nSuccessfully unset the backend %q. State is now kept locally.\n", previous.kind)
+		} else {
+			fmt.Fprintf(o.Out, "\nSuccessfully configured the backend %q!\n", to.config.kind)
+		}
+		return d.checkSelection(ctx, to, o.Out)
+	})
+}
+
+// checkSelection keeps a workspace that was selected for another backend from being taken for a new one.
+func (d Dir) checkSelection(ctx context.Context, b *Backend, out io.Writer) error {
+	selected, err := d.Workspace()
+	if err != nil || selected == DefaultWorkspace || os.Getenv(WorkspaceVariable) != "" {
+		return err
+	}
+	names, err := b.Workspaces(ctx)
+	switch {
+	case errors.Is(err, driver.ErrNoWorkspaces) || len(names) == 1:
+		fmt.Fprintf(out, "The backend has no workspace %q, so %q is now selected.\n", selected, DefaultWorkspace)
+		return d.Select(DefaultWorkspace)
+	case err == nil && !slices.Contains(names, selected):
+		return fmt.Errorf("the selected workspace %q does not exist in this backend; choose one with hearth workspace select", selected)
+	}
+	return err
+}

@@ -1,0 +1,115 @@
+package backend
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+// savedName is the file in the data directory where init, here and in the peers,
+// records the backend's settings. Those from the environment are never in it.
+const savedName = "terraform.tfstate"
+
+type savedFile struct {
+	Version int           `json:"version"`
+	Backend *savedBackend `json:"backend,omitempty"`
+}
+
+type savedBackend struct {
+	Type     string                  `json:"type"`
+	Settings ctyjson.SimpleJSONValue `json:"config"`
+	// Hash is that of the block alone, without -backend-config.
+	Hash uint64 `json:"hash"`
+
+	config config
+}
+
+// readSaved returns nil if no backend was set up.
+func (d Dir) readSaved() (*savedBackend, error) {
+	path := d.dataPath(savedName)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
+		return nil, nil
+	}
+	var file savedFile
+	if err == nil {
+		err = json.Unmarshal(data, &file)
+	}
+	saved := file.Backend
+	switch {
+	case err != nil:
+	case file.Version > 3:
+		err = fmt.Errorf("it has version %d, and Hearth reads up to 3", file.Version)
+	case saved == nil || saved.Type == "":
+		return nil, nil
+	default:
+		if saved.config, err = d.newConfig(saved.Type); err == nil {
+			err = saved.config.setAll(saved.Settings.Value)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return saved, nil
+}
+
+// writeSaved records the settings in use, and the block that they came from.
+func (d Dir) writeSaved(used, declared config) error {
+	file := savedFile{Version: 3}
+	if d.Block != nil {
+		// Each peer refuses a setting that it does not know, even a null one.
+		file.Backend = &savedBackend{Type: used.kind, Settings: ctyjson.SimpleJSONValue{Value: withoutNulls(used.values)}, Hash: hash(declared.kind, declared.values)}
+	}
+	data, err := json.MarshalIndent(file, "", "  ")
+	if err != nil {
+		return err
+	}
+	return d.writeData(savedName, append(data, '\n'))
+}
+
+func withoutNulls(v cty.Value) cty.Value {
+	if !v.Type().IsObjectType() {
+		return v
+	}
+	set := map[string]cty.Value{}
+	for name, inner := range v.AsValueMap() {
+		if !inner.IsNull() {
+			set[name] = withoutNulls(inner)
+		}
+	}
+	return cty.ObjectVal(set)
+}
+
+func hash(kind string, values cty.Value) uint64 {
+	return uint64(cty.TupleVal([]cty.Value{cty.StringVal(kind), values}).Hash())
+}
+
+// isFrom reports whether the block is the one that init saw, whichever program ran it.
+func (s *savedBackend) isFrom(declared config) bool {
+	return s.Type == declared.kind && (s.config.equal(declared) ||
+		s.Hash == hash(declared.kind, declared.values) ||
+		s.Hash == hash(declared.kind, reshape(declared.values, s.Settings.Value)))
+}
+
+// reshape gives v the unset attributes of model instead of its own. The hash counts
+// them, they differ between the peers and their releases, and a peer saves them all.
+func reshape(v, model cty.Value) cty.Value {
+	if v.IsNull() || !v.Type().IsObjectType() || model.Type() == cty.NilType || !isRecord(model) {
+		return v
+	}
+	values, models := map[string]cty.Value{}, model.AsValueMap()
+	for name := range models {
+		values[name] = cty.NullVal(cty.String)
+	}
+	for name, inner := range v.AsValueMap() {
+		if !inner.IsNull() {
+			values[name] = reshape(inner, models[name])
+		}
+	}
+	return cty.ObjectVal(values)
+}
