@@ -1,0 +1,71 @@
+package plugin
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+)
+
+// cacheEntry names the package's catalog in the cache.
+//
+// A schema can depend on the environment: SDKv2 calls a required argument
+// optional once its variable is set, and some providers have switches for their
+// next major version. So the name covers which variables are set, and how the
+// switches stand, but no other value: those change with every job.
+func (pkg *Package) cacheEntry() string {
+	var settings []string
+	for name, value := range pkg.Process.Env.All() {
+		if value == "" || irrelevant(name) {
+			continue
+		}
+		if on, err := strconv.ParseBool(value); err == nil && !on {
+			name += "=off"
+		}
+		settings = append(settings, name)
+	}
+	slices.Sort(settings)
+	sum := sha256.Sum256([]byte(pkg.Hash + "\n" + strings.Join(slices.Compact(settings), "\n")))
+	return "schema1-" + hex.EncodeToString(sum[:16])
+}
+
+// irrelevant recognises the variables that come and go in a shell or steer Hearth itself.
+func irrelevant(name string) bool {
+	for _, prefix := range []string{"TF_VAR_", "TF_CLI_", "TF_LOG", "HEARTH_"} {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return slices.Contains([]string{"_", "PWD", "OLDPWD", "SHLVL", "TF_WORKSPACE", "TF_DATA_DIR", "TF_INPUT"}, name)
+}
+
+// readCache returns nil if the cache has no sound copy of the catalog.
+func (pkg *Package) readCache() *catalog {
+	if pkg.Hash == "" {
+		return nil
+	}
+	data := pkg.Cache.Get(pkg.cacheEntry())
+	schemas, n := protowire.ConsumeBytes(data)
+	c := &catalog{}
+	if n < 0 || proto.Unmarshal(schemas, &c.schemas) != nil || proto.Unmarshal(data[n:], &c.identities) != nil {
+		return nil
+	}
+	return c
+}
+
+func (pkg *Package) writeCache(c *catalog) {
+	if pkg.Hash == "" {
+		return
+	}
+	schemas, err := proto.Marshal(&c.schemas)
+	if err != nil {
+		return
+	}
+	if data, err := (proto.MarshalOptions{}).MarshalAppend(protowire.AppendBytes(nil, schemas), &c.identities); err == nil {
+		pkg.Cache.Put(pkg.cacheEntry(), data)
+	}
+}

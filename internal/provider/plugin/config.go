@@ -1,0 +1,70 @@
+package plugin
+
+import (
+	"context"
+	"crypto/sha256"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/provider"
+	"hearth/internal/provider/plugin/wire"
+)
+
+// validationKey identifies a question put to Validate. A configured provider may
+// know more, so it is asked again.
+type validationKey struct {
+	typeKey
+	config     [sha256.Size]byte
+	configured bool
+}
+
+// Validate implements provider.Provider. A configuration that passed without
+// remark is not sent again, as it would be for each instance and by each walk.
+func (p *Provider) Validate(ctx context.Context, kind provider.Kind, typ string, config cty.Value) hcl.Diagnostics {
+	x, diags := p.begin(kind, typ)
+	if x == nil {
+		return diags
+	}
+	encoded := x.encode(config)
+	key := validationKey{typeKey{kind, typ}, sha256.Sum256(encoded.Msgpack), p.configured.Load() != nil}
+	if _, ok := p.valid.Load(key); ok {
+		return nil
+	}
+	switch kind {
+	case provider.KindConfig:
+		x.call(ctx, validateConfig, &wire.ValidateProviderConfig_Request{Config: encoded}, &wire.ValidateProviderConfig_Response{})
+	case provider.KindResource:
+		req := &wire.ValidateResourceConfig_Request{TypeName: typ, Config: encoded, ClientCapabilities: capabilities()}
+		x.call(ctx, validateResource, req, &wire.ValidateResourceConfig_Response{})
+	case provider.KindData:
+		req := &wire.ValidateDataResourceConfig_Request{TypeName: typ, Config: encoded}
+		x.call(ctx, validateData, req, &wire.ValidateDataResourceConfig_Response{})
+	case provider.KindEphemeral:
+		req := &wire.ValidateEphemeralResourceConfig_Request{TypeName: typ, Config: encoded}
+		x.call(ctx, validateEphemeral, req, &wire.ValidateEphemeralResourceConfig_Response{})
+	}
+	if len(x.diags) == 0 {
+		p.valid.Store(key, nil)
+	}
+	return x.diags
+}
+
+// Configure implements provider.Provider.
+func (p *Provider) Configure(ctx context.Context, config cty.Value) hcl.Diagnostics {
+	x, diags := p.begin(provider.KindConfig, "")
+	if x == nil {
+		return diags
+	}
+	p.pins.Add(1)
+	defer p.pins.Add(-1)
+	req := &wire.ConfigureProvider_Request{
+		TerraformVersion:   p.pkg.TerraformVersion,
+		Config:             x.encode(config),
+		ClientCapabilities: capabilities(),
+	}
+	if x.call(ctx, configure, req, &wire.ConfigureProvider_Response{}) {
+		p.configured.Store(req)
+	}
+	return x.diags
+}

@@ -1,0 +1,177 @@
+// Package plugin makes a Terraform provider plugin a provider.Provider, on
+// protocol 5 or 6.
+//
+// A plugin starts on the first call that needs it; schemas come from a cache and
+// need none. Whatever a plugin answers, callers get values of the schema's type,
+// with no write-only attribute and no unknown where the protocol allows none.
+package plugin
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"google.golang.org/protobuf/proto"
+
+	"hearth/internal/addr"
+	"hearth/internal/cache"
+	"hearth/internal/diag"
+	"hearth/internal/provider/plugin/process"
+	"hearth/internal/provider/plugin/wire"
+)
+
+const (
+	// recycleAfter bounds the calls made to one process. A provider built on the
+	// plugin framework keeps about 30 KB for each, until it exits.
+	recycleAfter = 10_000
+	// drainLimit is how long new calls wait for those in flight, so as to recycle.
+	drainLimit = time.Second
+)
+
+// Package is one installed provider. Its configurations share its schemas.
+type Package struct {
+	Source  addr.Source
+	Process process.Config
+	// TerraformVersion is the version that the plugin is told it is serving.
+	TerraformVersion string
+	// Cache keeps the schemas between runs, if Hash identifies the package's content.
+	Cache cache.Dir
+	Hash  string
+
+	mu       sync.Mutex // held while the catalog is loaded
+	searched bool       // for the catalog, in the cache
+	catalog  atomic.Pointer[catalog]
+}
+
+// Provider is one configuration of a package, with a process of its own.
+type Provider struct {
+	pkg *Package
+
+	mu       sync.Mutex // held while a process starts or stops
+	process  *process.Process
+	startErr error
+	callsDue int // until the process is recycled
+
+	inFlight   atomic.Int32
+	pins       atomic.Int32 // what only this process can finish: open leases, and Configure
+	configured atomic.Pointer[wire.ConfigureProvider_Request]
+	valid      sync.Map // of the validationKey of each configuration that passed
+}
+
+// New returns an unconfigured provider, and starts nothing.
+func (pkg *Package) New() *Provider { return &Provider{pkg: pkg, callsDue: recycleAfter} }
+
+// Start implements provider.Starter.
+func (p *Provider) Start() {
+	go func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.ensureStarted()
+	}()
+}
+
+func (p *Provider) ensureStarted() {
+	if p.process == nil && p.startErr == nil {
+		p.process, p.startErr = p.pkg.start()
+	}
+}
+
+// Close implements provider.Provider.
+func (p *Provider) Close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.process != nil {
+		p.process.Close()
+	}
+	p.process, p.startErr = nil, fmt.Errorf("provider %s has been closed", p.pkg.Source)
+	return nil
+}
+
+func (pkg *Package) start() (*process.Process, error) {
+	started, err := process.Start(pkg.Process)
+	if err != nil {
+		return nil, fmt.Errorf("start provider %s: %w", pkg.Source, err)
+	}
+	if err := pkg.greet(started); err != nil {
+		started.Close()
+		return nil, fmt.Errorf("get the schema of provider %s: %w", pkg.Source, err)
+	}
+	return started, nil
+}
+
+// send makes one call, on a process that it starts or renews if need be.
+func (p *Provider) send(ctx context.Context, method process.Method, req, resp proto.Message) error {
+	p.mu.Lock()
+	p.ensureStarted()
+	if p.callsDue--; p.callsDue < 0 && p.startErr == nil {
+		p.recycle()
+	}
+	current, err := p.process, p.startErr
+	p.inFlight.Add(1)
+	defer p.inFlight.Add(-1)
+	p.mu.Unlock()
+	if err != nil {
+		return fmt.Errorf("%w: %w", process.ErrUnsent, err)
+	}
+	return current.Call(ctx, method, req, resp)
+}
+
+// recycle swaps the process for a fresh one. The two never work at once, since a
+// provider may rely on locks in its own memory. If anything is in the way, the
+// old one serves on.
+func (p *Provider) recycle() {
+	p.callsDue = recycleAfter / 10
+	if p.pkg.Process.Attach != nil || p.pins.Load() > 0 {
+		return
+	}
+	for deadline := time.Now().Add(drainLimit); p.inFlight.Load() > 0; time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			return
+		}
+	}
+	p.callsDue = recycleAfter
+	fresh, err := p.pkg.start()
+	if err != nil {
+		return
+	}
+	if req := p.configured.Load(); req != nil {
+		var resp wire.ConfigureProvider_Response
+		if fresh.Call(context.Background(), configure, req, &resp) != nil || diagnostics(resp.Diagnostics).HasErrors() {
+			fresh.Close()
+			return
+		}
+	}
+	p.process.Close()
+	p.process = fresh
+}
+
+// response is any answer that can carry diagnostics.
+type response interface {
+	proto.Message
+	GetDiagnostics() []*wire.Diagnostic
+}
+
+// call is send for callers to whom a failed call is one more error.
+func (p *Provider) call(ctx context.Context, method process.Method, req proto.Message, resp response) hcl.Diagnostics {
+	if err := p.send(ctx, method, req, resp); err != nil {
+		return p.failed(method, err)
+	}
+	diags := diagnostics(resp.GetDiagnostics())
+	if r, ok := resp.(interface{ GetDeferred() *wire.Deferred }); ok && r.GetDeferred() != nil {
+		diags = append(diags, p.fault("Provider deferred a change", "put off %s, which it was not allowed to do", method.Name)...)
+	}
+	return diags
+}
+
+func (p *Provider) failed(method process.Method, err error) hcl.Diagnostics {
+	return diag.Error(nil, "Plugin did not respond", "Provider %s failed in %s: %s", p.pkg.Source, method.Name, err)
+}
+
+// fault reports an answer that breaks the protocol.
+func (p *Provider) fault(summary, format string, args ...any) hcl.Diagnostics {
+	return diag.Error(nil, summary, "Provider %s %s.\n\nThis is a bug in the provider, which should be reported to its authors.",
+		p.pkg.Source, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,71 @@
+package process
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	goplugin "github.com/hashicorp/go-plugin"
+
+	"hearth/internal/environ"
+)
+
+const timeoutVariable = "HEARTH_PLUGIN_TIMEOUT"
+
+// patience is how long a plugin may take to start, to answer a health check, or
+// to do work that needs no network.
+func patience(env environ.List) (time.Duration, error) {
+	text := cmp.Or(env.Get(timeoutVariable), "2m")
+	d, err := time.ParseDuration(text)
+	if err != nil || d < time.Millisecond {
+		return 0, fmt.Errorf("%s must be a duration such as 5m, not %q", timeoutVariable, text)
+	}
+	return d, nil
+}
+
+// environment is the user's, less Hearth's own settings, over defaults that make
+// a plugin several times cheaper to call.
+func environment(config Config, socketDir string) []string {
+	var env []string
+	if config.Env.Get("GOGC") == "" && config.Env.Get("GOMEMLIMIT") == "" {
+		env = append(env, "GOGC=400", "GOMEMLIMIT=1GiB")
+	}
+	if logLevel(config) == hclog.Off {
+		// Left alone, a plugin formats every trace message, for its host to discard.
+		name := strings.ToUpper(strings.ReplaceAll(config.Name, "-", "_"))
+		env = append(env, "TF_LOG_SDK=off", "TF_LOG_PROVIDER_"+name+"=off")
+	}
+	for name, value := range config.Env.All() {
+		if !strings.HasPrefix(name, "HEARTH_") && name != "PLUGIN_CLIENT_CERT" {
+			env = append(env, name+"="+value)
+		}
+	}
+	if socketDir != "" {
+		env = append(env, goplugin.EnvUnixSocketDir+"="+socketDir)
+	}
+	return env
+}
+
+func logSetting(env environ.List) string {
+	return cmp.Or(env.Get("TF_LOG_PROVIDER"), env.Get("TF_LOG"))
+}
+
+func logLevel(config Config) hclog.Level {
+	setting := logSetting(config.Env)
+	if config.Log == nil || setting == "" {
+		return hclog.Off
+	}
+	return cmp.Or(hclog.LevelFromString(setting), hclog.Trace)
+}
+
+func logger(config Config) hclog.Logger {
+	return hclog.New(&hclog.LoggerOptions{
+		Name:       "provider",
+		Level:      logLevel(config),
+		Output:     cmp.Or(config.Log, io.Discard),
+		JSONFormat: strings.EqualFold(logSetting(config.Env), "json"),
+	})
+}

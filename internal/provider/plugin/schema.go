@@ -1,0 +1,117 @@
+package plugin
+
+import (
+	"fmt"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"hearth/internal/provider"
+	"hearth/internal/provider/plugin/wire"
+)
+
+func decodeBlock(b *wire.Schema_Block) (*provider.Block, error) {
+	attributes, err := decodeAttributes(b.GetAttributes())
+	if err != nil {
+		return nil, err
+	}
+	block := &provider.Block{
+		Attributes:  attributes,
+		Blocks:      make(map[string]*provider.Nested, len(b.GetBlockTypes())),
+		Description: b.GetDescription(),
+		Markdown:    b.GetDescriptionKind() == wire.StringKind_MARKDOWN,
+		Deprecated:  b.GetDeprecated(),
+	}
+	for _, n := range b.GetBlockTypes() {
+		nested := &provider.Nested{MinItems: int(n.MinItems), MaxItems: int(n.MaxItems)}
+		if nested.Nesting, err = decodeNesting(n.Nesting); err == nil {
+			nested.Block, err = decodeBlock(n.Block)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", n.TypeName, err)
+		}
+		block.Blocks[n.TypeName] = nested
+	}
+	return block, nil
+}
+
+func decodeAttributes(list []*wire.Schema_Attribute) (map[string]*provider.Attribute, error) {
+	attributes := make(map[string]*provider.Attribute, len(list))
+	for _, a := range list {
+		attribute := &provider.Attribute{
+			Required:    a.Required,
+			Optional:    a.Optional,
+			Computed:    a.Computed,
+			Sensitive:   a.Sensitive,
+			WriteOnly:   a.WriteOnly || writeOnlyInProtocol5(a),
+			Deprecated:  a.Deprecated,
+			Description: a.Description,
+			Markdown:    a.DescriptionKind == wire.StringKind_MARKDOWN,
+		}
+		var err error
+		if a.NestedType == nil {
+			attribute.Type, err = ctyjson.UnmarshalType(a.Type)
+		} else if attribute.Nested, err = decodeObject(a.NestedType); err == nil {
+			attribute.Type = attribute.Nested.Type()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", a.Name, err)
+		}
+		attributes[a.Name] = attribute
+	}
+	return attributes, nil
+}
+
+// writeOnlyInProtocol5 reads the one field that the two protocols number
+// differently. It arrives as an unknown field, since protocol 6 has a message there.
+func writeOnlyInProtocol5(a *wire.Schema_Attribute) bool {
+	const writeOnly = 10
+	for rest := a.ProtoReflect().GetUnknown(); len(rest) > 0; {
+		number, kind, n := protowire.ConsumeTag(rest)
+		if number == writeOnly && kind == protowire.VarintType {
+			value, _ := protowire.ConsumeVarint(rest[n:])
+			return value != 0
+		}
+		_, _, n = protowire.ConsumeField(rest)
+		rest = rest[n:]
+	}
+	return false
+}
+
+func decodeObject(o *wire.Schema_Object) (*provider.Nested, error) {
+	attributes, err := decodeAttributes(o.Attributes)
+	if err != nil {
+		return nil, err
+	}
+	// The two enumerations share their numbers.
+	nesting, err := decodeNesting(wire.Schema_NestedBlock_NestingMode(o.Nesting))
+	return &provider.Nested{Block: &provider.Block{Attributes: attributes}, Nesting: nesting}, err
+}
+
+func decodeNesting(mode wire.Schema_NestedBlock_NestingMode) (provider.Nesting, error) {
+	switch mode {
+	case wire.Schema_NestedBlock_SINGLE:
+		return provider.NestingSingle, nil
+	case wire.Schema_NestedBlock_GROUP:
+		return provider.NestingGroup, nil
+	case wire.Schema_NestedBlock_LIST:
+		return provider.NestingList, nil
+	case wire.Schema_NestedBlock_SET:
+		return provider.NestingSet, nil
+	case wire.Schema_NestedBlock_MAP:
+		return provider.NestingMap, nil
+	default:
+		return 0, fmt.Errorf("unknown nesting mode %d", mode)
+	}
+}
+
+func decodeIdentityType(schema *wire.ResourceIdentitySchema) (_ cty.Type, err error) {
+	types := make(map[string]cty.Type, len(schema.IdentityAttributes))
+	for _, a := range schema.IdentityAttributes {
+		if types[a.Name], err = ctyjson.UnmarshalType(a.Type); err != nil {
+			return cty.NilType, fmt.Errorf("identity attribute %s: %w", a.Name, err)
+		}
+	}
+	return cty.Object(types), nil
+}

@@ -1,0 +1,114 @@
+package terraform
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/provider"
+)
+
+func dataSchema() *provider.Schema {
+	return &provider.Schema{Inert: true, Block: &provider.Block{Attributes: map[string]*provider.Attribute{
+		"id":               {Type: cty.String, Computed: true},
+		"input":            {Type: cty.DynamicPseudoType, Optional: true},
+		"output":           {Type: cty.DynamicPseudoType, Computed: true},
+		"triggers_replace": {Type: cty.DynamicPseudoType, Optional: true},
+	}}}
+}
+
+func dataValue(id, input, output, triggers cty.Value) cty.Value {
+	return cty.ObjectVal(map[string]cty.Value{"id": id, "input": input, "output": output, "triggers_replace": triggers})
+}
+
+func validateData(config cty.Value) (diags hcl.Diagnostics) {
+	for _, name := range []string{"id", "output"} {
+		if !config.GetAttr(name).IsNull() {
+			diags = append(diags, attributeError(name, "Value for unconfigurable attribute", "The %q attribute is read-only.", name))
+		}
+	}
+	return diags
+}
+
+// Load implements provider.Provider.
+func (p *Provider) Load(_ context.Context, stored provider.Stored) (provider.Object, hcl.Diagnostics) {
+	v, err := ctyjson.Unmarshal(stored.JSON, p.data.Type())
+	return provider.Object{Value: v, Private: stored.Private}, diag.FromError("Invalid stored "+dataType, err)
+}
+
+// Read implements provider.Provider.
+func (*Provider) Read(_ context.Context, req provider.ReadRequest) (provider.Object, hcl.Diagnostics) {
+	return req.Prior, nil
+}
+
+// Plan implements provider.Provider.
+func (p *Provider) Plan(_ context.Context, req provider.PlanRequest) (resp provider.PlanResponse, _ hcl.Diagnostics) {
+	if req.Config.IsNull() {
+		resp.Planned.Value = cty.NullVal(p.data.Type())
+		return resp, nil
+	}
+	prior, input, triggers := req.Prior.Value, req.Config.GetAttr("input"), req.Config.GetAttr("triggers_replace")
+	id, output := cty.UnknownVal(cty.String).RefineNotNull(), cty.UnknownVal(input.Type())
+	if !prior.IsNull() && prior.GetAttr("triggers_replace").RawEquals(triggers) {
+		id = prior.GetAttr("id")
+		if prior.GetAttr("input").RawEquals(input) {
+			output = prior.GetAttr("output")
+		}
+	} else {
+		if input.IsNull() {
+			output = input
+		}
+		if !prior.IsNull() {
+			resp.Replace = []cty.Path{cty.GetAttrPath("triggers_replace")}
+		}
+	}
+	resp.Planned.Value = dataValue(id, input, output, triggers)
+	return resp, nil
+}
+
+// Apply implements provider.Provider.
+func (*Provider) Apply(_ context.Context, req provider.ApplyRequest) (resp provider.ApplyResponse, _ hcl.Diagnostics) {
+	planned := req.Planned.Value
+	if resp.Object.Value = planned; planned.IsNull() {
+		return resp, nil
+	}
+	id, input, output := planned.GetAttr("id"), planned.GetAttr("input"), planned.GetAttr("output")
+	if !id.IsKnown() {
+		id = cty.StringVal(uuid.NewString())
+	}
+	if !output.IsKnown() {
+		output = input
+	}
+	resp.Object.Value = dataValue(id, input, output, planned.GetAttr("triggers_replace"))
+	return resp, nil
+}
+
+// Import implements provider.Importer.
+func (*Provider) Import(_ context.Context, _ provider.Subject, id string) (provider.Object, hcl.Diagnostics) {
+	null := cty.NullVal(cty.DynamicPseudoType)
+	return provider.Object{Value: dataValue(cty.StringVal(id), null, null, null)}, nil
+}
+
+// Move implements provider.Mover, for a null_resource.
+func (*Provider) Move(_ context.Context, _ addr.Source, stored provider.Stored, toType string) (provider.Object, hcl.Diagnostics) {
+	if stored.Type != "null_resource" {
+		return provider.Object{}, diag.Error(nil, "Unsupported `moved` across resource types",
+			"Only a null_resource can become a %s, and this is a %s.", toType, stored.Type)
+	}
+	old, err := ctyjson.Unmarshal(stored.JSON, cty.Object(map[string]cty.Type{"id": cty.String, "triggers": cty.Map(cty.String)}))
+	if err != nil {
+		return provider.Object{}, diag.FromError("Invalid stored null_resource", err)
+	}
+	null := cty.NullVal(cty.DynamicPseudoType)
+	triggers := null
+	if was := old.GetAttr("triggers"); !was.IsNull() {
+		// As an object, which is what the same braces make in triggers_replace.
+		triggers = cty.ObjectVal(was.AsValueMap())
+	}
+	return provider.Object{Value: dataValue(old.GetAttr("id"), null, null, triggers), Private: stored.Private}, nil
+}
