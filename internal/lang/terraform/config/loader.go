@@ -1,0 +1,255 @@
+// Package config reads Terraform configurations into declarations.
+//
+// It checks all that can be checked without a provider or a state, and evaluates
+// only what must be known before either: module sources and the backend block.
+// What it returns is immutable, and each directory is parsed once.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/json"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"hearth/internal/diag"
+)
+
+// Version is the OpenTofu release whose language this is. required_version is checked against it.
+const Version = "1.11.5"
+
+const (
+	maxFileSize = 64 << 20
+	maxNesting  = 2000
+)
+
+// Snapshot holds the files of a configuration by their slash-separated names. A
+// name that ends with a slash is a directory. Variable files are never in it.
+type Snapshot map[string][]byte
+
+// Loader reads modules relative to the working directory, or from a snapshot.
+type Loader struct {
+	replaying bool
+
+	mu      sync.Mutex
+	files   Snapshot
+	modules map[string]func() (*Module, hcl.Diagnostics)
+}
+
+// NewLoader returns a loader that reads the disk, and remembers what it read.
+func NewLoader() *Loader {
+	return &Loader{files: Snapshot{}, modules: map[string]func() (*Module, hcl.Diagnostics){}}
+}
+
+// Replay returns a loader that reads modules from the snapshot alone.
+func Replay(snapshot Snapshot) *Loader {
+	l := NewLoader()
+	l.replaying = true
+	maps.Copy(l.files, snapshot)
+	return l
+}
+
+// Snapshot returns the files read so far.
+func (l *Loader) Snapshot() Snapshot {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return maps.Clone(l.files)
+}
+
+// Module parses one directory. The module is never nil, and has no Files if the
+// directory holds no configuration.
+func (l *Loader) Module(dir string) (*Module, hcl.Diagnostics) {
+	dir = cleanPath(dir)
+	l.mu.Lock()
+	load, ok := l.modules[dir]
+	if !ok {
+		load = sync.OnceValues(func() (*Module, hcl.Diagnostics) { return l.parseDir(dir) })
+		l.modules[dir] = load
+	}
+	l.mu.Unlock()
+	m, diags := load()
+	return m, slices.Clip(diags)
+}
+
+func cleanPath(name string) string { return filepath.ToSlash(filepath.Clean(name)) }
+
+type file struct {
+	name     string
+	source   []byte
+	body     hcl.Body
+	override bool
+	diags    hcl.Diagnostics
+}
+
+func (l *Loader) parseDir(dir string) (*Module, hcl.Diagnostics) {
+	names, err := l.list(dir)
+	if err != nil {
+		return newModule(), diag.Error(nil, "Failed to read module directory", "Module directory %s does not exist or cannot be read: %s.", dir, cause(err))
+	}
+	files := configFiles(dir, names)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, f := range files {
+		group.Go(func() error {
+			source, err := l.read(f.name)
+			if f.diags = unreadable(f.name, err); err == nil {
+				f.source = source
+				f.body, f.diags = Parse(f.name, source)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // each file keeps its own problems
+	return decodeModule(files)
+}
+
+// configFiles picks the configuration files among the sorted names. x.tofu hides x.tf.
+func configFiles(dir string, names []string) (files []*file) {
+	for _, name := range names {
+		native := strings.TrimSuffix(name, ".json")
+		ext := path.Ext(native)
+		stem := strings.TrimSuffix(native, ext)
+		if ext != ".tf" && ext != ".tofu" || strings.HasPrefix(name, ".") {
+			continue
+		}
+		if _, hidden := slices.BinarySearch(names, stem+".tofu"+name[len(native):]); hidden && ext == ".tf" {
+			continue
+		}
+		files = append(files, &file{name: path.Join(dir, name), override: stem == "override" || strings.HasSuffix(stem, "_override")})
+	}
+	return files
+}
+
+// list returns the sorted names of the files in dir.
+func (l *Loader) list(dir string) ([]string, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.replaying {
+		names, err := listDisk(dir)
+		if err == nil {
+			l.files[dir+"/"] = nil
+		}
+		return names, err
+	}
+	if _, ok := l.files[dir+"/"]; !ok {
+		return nil, fs.ErrNotExist
+	}
+	var names []string
+	for name := range l.files {
+		if path.Dir(name) == dir && !strings.HasSuffix(name, "/") {
+			names = append(names, path.Base(name))
+		}
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+func listDisk(dir string) (names []string, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+func (l *Loader) read(name string) ([]byte, error) {
+	if l.replaying {
+		if source, ok := l.files[name]; ok {
+			return source, nil
+		}
+		return nil, fs.ErrNotExist
+	}
+	source, err := readText(name)
+	if err == nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.files[name] = source
+	}
+	return source, err
+}
+
+func readText(name string) ([]byte, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	source, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(source) > maxFileSize {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxFileSize>>20)
+	}
+	source, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), source)
+	return source, err
+}
+
+func unreadable(name string, err error) hcl.Diagnostics {
+	if err == nil {
+		return nil
+	}
+	return diag.Error(nil, "Failed to read file", "The file %q could not be read: %s.", name, cause(err))
+}
+
+// cause leaves out the operation and the path, which messages here give themselves.
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// Parse reads a file in the syntax that its name implies. The body is nil if there are errors.
+func Parse(name string, source []byte) (hcl.Body, hcl.Diagnostics) {
+	diags := checkNesting(name, source)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	var f *hcl.File
+	if strings.HasSuffix(name, ".json") {
+		f, diags = json.Parse(source, name)
+	} else {
+		f, diags = hclsyntax.ParseConfig(source, name, hcl.InitialPos)
+	}
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	return f.Body, diags
+}
+
+// checkNesting keeps the recursive parsers within their stack. It counts brackets
+// in strings too, which the limit leaves ample room for.
+func checkNesting(name string, source []byte) hcl.Diagnostics {
+	depth, line := 0, 1
+	for i, c := range source {
+		switch c {
+		case '\n':
+			line++
+		case ')', ']', '}':
+			depth = max(depth-1, 0)
+		case '(', '[', '{':
+			if depth++; depth > maxNesting {
+				at := hcl.Pos{Line: line, Column: 1, Byte: i}
+				return diag.Error(&hcl.Range{Filename: name, Start: at, End: at}, "Nesting too deep", "More than %d brackets are open here.", maxNesting)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"net/url"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/go-version"
+	"github.com/hashicorp/hcl/v2"
+	tfaddr "github.com/hashicorp/terraform-registry-address"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+)
+
+// Manifest is modules/modules.json in the data directory: where init put each module.
+type Manifest struct {
+	Modules []ManifestEntry `json:"Modules"`
+}
+
+// ManifestEntry is one installed module. The root's has an empty Key.
+type ManifestEntry struct {
+	Key     string `json:"Key"`
+	Source  string `json:"Source"`
+	Version string `json:"Version,omitempty"`
+	Dir     string `json:"Dir"`
+}
+
+// ManifestPath returns where the manifest is kept.
+func ManifestPath(dataDir string) string { return filepath.Join(dataDir, "modules", "modules.json") }
+
+// Installed returns the resolver for modules that init, or a peer's, has installed.
+// Local modules need no installing.
+func (l *Loader) Installed(dataDir string) Resolver {
+	load := sync.OnceValues(func() (m Manifest, err error) {
+		source, err := l.read(l.manifestName(dataDir))
+		if errors.Is(err, fs.ErrNotExist) || err == nil && len(source) == 0 {
+			return m, nil
+		}
+		if err == nil {
+			err = json.Unmarshal(source, &m)
+		}
+		return m, err
+	})
+	return func(req Request) (string, hcl.Diagnostics) {
+		if IsLocal(req.Source) {
+			return Manifest{}.resolve(req)
+		}
+		m, err := load()
+		if err != nil {
+			return "", unreadable(ManifestPath(dataDir), err)
+		}
+		return m.resolve(req)
+	}
+}
+
+// manifestName finds a snapshot's manifest even if the data directory has moved since.
+func (l *Loader) manifestName(dataDir string) string {
+	if l.replaying {
+		for name := range l.files {
+			if path.Base(name) == "modules.json" {
+				return name
+			}
+		}
+	}
+	return cleanPath(ManifestPath(dataDir))
+}
+
+func (m Manifest) resolve(req Request) (string, hcl.Diagnostics) {
+	if IsLocal(req.Source) {
+		return path.Join(req.Parent.Dir, strings.ReplaceAll(req.Source, `\`, "/")), nil
+	}
+	const advice = `Run "hearth init" to install all modules required by this configuration.`
+	i := slices.IndexFunc(m.Modules, func(e ManifestEntry) bool { return e.Key == req.Key })
+	switch {
+	case i < 0:
+		return "", diag.Error(&req.Range, "Module not installed", "This module is not yet installed. %s", advice)
+	case !SameSource(m.Modules[i].Source, req.Source):
+		return "", diag.Error(&req.Range, "Module source has changed", "The source address was changed since this module was installed. %s", advice)
+	case !m.Modules[i].Satisfies(req.Version):
+		return "", diag.Error(&req.Range, "Module version requirements have changed", "The installed version, %q, does not meet the constraint %q. %s", m.Modules[i].Version, req.Version, advice)
+	}
+	return m.Modules[i].Dir, nil
+}
+
+// Satisfies reports whether the installed version meets a constraint, which may be empty.
+func (e ManifestEntry) Satisfies(constraint string) bool {
+	if constraint == "" {
+		return true
+	}
+	installed, err := version.NewVersion(e.Version)
+	if err != nil {
+		return false
+	}
+	wanted, err := version.NewConstraint(constraint)
+	return err == nil && wanted.Check(installed)
+}
+
+// SameSource reports whether two module sources name one module. The peers
+// record a source in its longest spelling, and people write the shortest.
+func SameSource(a, b string) bool { return a == b || bareSource(a) == bareSource(b) }
+
+func bareSource(source string) string {
+	if m, err := tfaddr.ParseModuleSource(source); err == nil {
+		return strings.TrimPrefix(strings.TrimPrefix(m.String(), addr.TerraformHost+"/"), addr.OpenTofuHost+"/")
+	}
+	source, rawQuery, _ := strings.Cut(source, "?")
+	if _, rest, forced := strings.Cut(source, "::"); forced {
+		source = rest
+	}
+	if _, rest, isURL := strings.Cut(source, "://"); isURL {
+		source = rest
+	}
+	// What is left may be user@host:path, and may have a subdirectory after "//".
+	source = path.Clean(strings.Replace(source, ":", "/", 1)) + "/"
+	if query, err := url.ParseQuery(rawQuery); err == nil {
+		rawQuery = query.Encode()
+	}
+	return strings.Replace(source, ".git/", "/", 1) + "?" + rawQuery
+}

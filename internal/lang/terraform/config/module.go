@@ -1,0 +1,243 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/addr"
+)
+
+// Module is the declarations of one directory.
+type Module struct {
+	// Files names the configuration files that were found.
+	Files []string
+
+	Variables map[string]*Variable
+	Locals    map[string]*hcl.Attribute
+	Outputs   map[string]*Output
+	Resources map[addr.Resource]*Resource
+	Calls     map[string]*Call
+	Providers map[ProviderName]*Provider
+	Checks    map[string]*Check
+	Moved     []*Moved
+	Removed   []*Removed
+	Imports   []*Import
+
+	// Requirements and ProviderMeta are by the provider's local name.
+	Requirements map[string]*Requirement
+	ProviderMeta map[string]*Body
+	// Libraries are the local names of the providers whose functions the source mentions.
+	Libraries []string
+	// Backend is nil if there is no backend block.
+	Backend *Backend
+}
+
+func newModule() *Module {
+	return &Module{
+		Variables: map[string]*Variable{}, Locals: map[string]*hcl.Attribute{}, Outputs: map[string]*Output{},
+		Resources: map[addr.Resource]*Resource{}, Calls: map[string]*Call{}, Providers: map[ProviderName]*Provider{},
+		Checks: map[string]*Check{}, Requirements: map[string]*Requirement{}, ProviderMeta: map[string]*Body{},
+	}
+}
+
+var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
+	{Type: "terraform"}, {Type: "locals"}, {Type: "moved"}, {Type: "removed"}, {Type: "import"},
+	{Type: "provider", LabelNames: []string{"name"}},
+	{Type: "variable", LabelNames: []string{"name"}},
+	{Type: "output", LabelNames: []string{"name"}},
+	{Type: "module", LabelNames: []string{"name"}},
+	{Type: "check", LabelNames: []string{"name"}},
+	{Type: "resource", LabelNames: []string{"type", "name"}},
+	{Type: "data", LabelNames: []string{"type", "name"}},
+	{Type: "ephemeral", LabelNames: []string{"type", "name"}},
+}}
+
+// moduleDecoder first gathers a module's blocks and lays overrides over them, then decodes each once.
+type moduleDecoder struct {
+	decoder
+	*Module
+	blocks       []*hcl.Block
+	named        map[blockName]*hcl.Block
+	requirements *hcl.Block
+	// unsupported holds the errors of required_version.
+	unsupported hcl.Diagnostics
+}
+
+type blockName struct{ kind, name string }
+
+func decodeModule(files []*file) (*Module, hcl.Diagnostics) {
+	d := &moduleDecoder{Module: newModule(), named: map[blockName]*hcl.Block{}}
+	for _, override := range []bool{false, true} {
+		for _, f := range files {
+			if f.override == override {
+				d.gather(f)
+			}
+		}
+	}
+	// A module for another version may use anything, so its other errors would mislead.
+	if d.unsupported != nil {
+		return d.Module, d.unsupported
+	}
+	for _, block := range d.blocks {
+		d.declare(block)
+	}
+	for name := range d.Requirements {
+		call := []byte("provider::" + name + "::")
+		if slices.ContainsFunc(files, func(f *file) bool { return bytes.Contains(f.source, call) }) {
+			d.Libraries = append(d.Libraries, name)
+		}
+	}
+	return d.Module, d.diags
+}
+
+func (d *moduleDecoder) gather(f *file) {
+	d.Files = append(d.Files, f.name)
+	if !d.ok(f.diags) {
+		return
+	}
+	for _, block := range d.content(f.body, fileSchema).Blocks {
+		switch {
+		case block.Type == "terraform":
+			d.settings(block, f.override)
+		case block.Type == "locals":
+			d.locals(block, f.override)
+		case f.override && (len(block.Labels) == 0 || block.Type == "check"):
+			d.errorf(block.DefRange, fmt.Sprintf("Cannot override '%s' blocks", block.Type), "A %s block can appear only in normal files, not in override files.", block.Type)
+		case len(block.Labels) == 0:
+			d.blocks = append(d.blocks, block)
+		default:
+			d.gatherNamed(block, f.override)
+		}
+	}
+}
+
+func (d *moduleDecoder) gatherNamed(block *hcl.Block, override bool) {
+	key := blockName{block.Type, strings.Join(block.Labels, ".")}
+	if block.Type == "provider" {
+		if alias := peek(block, "alias"); alias != nil {
+			key.name += "." + new(decoder).text(alias)
+		}
+	}
+	base := d.named[key]
+	duplicate, missing := blockSummaries(block)
+	switch {
+	case base != nil && override:
+		if attr := peek(block, "depends_on"); attr != nil {
+			d.errorf(attr.NameRange, "Unsupported override", "The depends_on argument may not be overridden.")
+		}
+		base.Body = overlay(base.Body, block.Body)
+	case base != nil:
+		d.errorf(block.DefRange, duplicate, "%s %q was already declared at %s. Names must be unique within a module.", key.kind, key.name, base.DefRange)
+	case override && key != blockName{"provider", block.Labels[0]}:
+		d.errorf(block.DefRange, missing, "There is no %s %q. An override file can only override what a primary configuration file declares.", key.kind, key.name)
+	default:
+		d.named[key], d.blocks = block, append(d.blocks, block)
+	}
+}
+
+// blockSummaries gives the errors for a block that is declared twice, and one that overrides nothing.
+func blockSummaries(block *hcl.Block) (duplicate, missing string) {
+	label := `"` + block.Labels[0] + `"`
+	switch block.Type {
+	case "variable":
+		return "Duplicate variable declaration", "Missing base variable declaration to override"
+	case "output":
+		return "Duplicate output definition", "Missing base output definition to override"
+	case "module":
+		return "Duplicate module call", "Missing module call to override"
+	case "provider":
+		return "Duplicate provider configuration", "Missing base provider configuration for override"
+	case "data":
+		return "Duplicate data " + label + " configuration", "Missing data resource to override"
+	case "ephemeral":
+		return "Duplicate ephemeral resource " + label + " configuration", "Missing ephemeral resource to override"
+	default:
+		return "Duplicate " + block.Type + " " + label + " configuration", "Missing resource to override"
+	}
+}
+
+func peek(block *hcl.Block, name string) *hcl.Attribute {
+	content, _, _ := block.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}})
+	return content.Attributes[name]
+}
+
+func (d *moduleDecoder) locals(block *hcl.Block, override bool) {
+	attrs, diags := block.Body.JustAttributes()
+	d.ok(diags)
+	for _, attr := range inOrder(attrs) {
+		d.name(attr.Name, attr.NameRange, "local value name")
+		switch base := d.Locals[attr.Name]; {
+		case base != nil && !override:
+			d.errorf(attr.NameRange, "Duplicate local value definition", "A local value named %q was already defined at %s. Local value names must be unique within a module.", attr.Name, base.NameRange)
+		case base == nil && override:
+			d.errorf(attr.NameRange, "Missing base local value definition to override", "There is no local value named %q. An override file can only override what a primary configuration file declares.", attr.Name)
+		default:
+			d.Locals[attr.Name] = attr
+		}
+	}
+}
+
+func (d *moduleDecoder) declare(block *hcl.Block) {
+	switch block.Type {
+	case "variable":
+		d.Variables[block.Labels[0]] = d.variable(block)
+	case "output":
+		d.Outputs[block.Labels[0]] = d.output(block)
+	case "module":
+		d.Calls[block.Labels[0]] = d.call(block)
+	case "provider":
+		p := d.provider(block)
+		d.Providers[p.ProviderName] = p
+	case "check":
+		d.Checks[block.Labels[0]] = d.check(block)
+	case "moved":
+		d.moved(block)
+	case "removed":
+		d.removed(block)
+	case "import":
+		d.importBlock(block)
+	default:
+		d.addResource(d.resource(block))
+	}
+}
+
+func (d *moduleDecoder) addResource(r *Resource) {
+	if other := d.Resources[r.Addr]; other != nil {
+		d.errorf(r.Range, fmt.Sprintf("Duplicate data %q configuration", r.Addr.Type), "%s was already declared at %s. Names must be unique within a module, also inside check blocks.", r.Addr, other.Range)
+	}
+	d.Resources[r.Addr] = r
+}
+
+// Check is a check block. Its data source, if any, is among the module's resources.
+type Check struct {
+	Name    string
+	Asserts []*Rule
+	Range   hcl.Range
+}
+
+var checkSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "data", LabelNames: []string{"type", "name"}}, {Type: "assert"}}}
+
+func (d *moduleDecoder) check(block *hcl.Block) *Check {
+	content := d.content(block.Body, checkSchema)
+	c := &Check{Name: block.Labels[0], Asserts: d.rules(content, "assert"), Range: block.DefRange}
+	d.name(c.Name, block.LabelRanges[0], "check block name")
+	if len(content.Blocks.OfType("assert")) == 0 {
+		d.errorf(c.Range, "Zero assert blocks", "Check blocks must have at least one assert block.")
+	}
+	for i, data := range content.Blocks.OfType("data") {
+		r := d.resource(data)
+		r.Check = c
+		if i > 0 {
+			d.errorf(r.Range, "Multiple data resource blocks", "A check block can have only one data source.")
+		}
+		if r.Count != nil || r.ForEach != nil || r.Enabled != nil {
+			d.errorf(r.Range, "Invalid nested data block", "The count, for_each and enabled meta-arguments are not supported within nested data blocks.")
+		}
+		d.addResource(r)
+	}
+	return c
+}

@@ -1,0 +1,144 @@
+package config
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"hearth/internal/addr"
+)
+
+// Resource is a resource, data or ephemeral block.
+type Resource struct {
+	Addr addr.Resource
+	Repetition
+	// Provider is implied by the type unless the block names one.
+	Provider  ProviderRef
+	Body      *Body
+	DependsOn []hcl.Traversal
+	// Check is the check block that a data source is inside, or nil.
+	Check *Check
+
+	Preconditions, Postconditions []*Rule
+	CreateBeforeDestroy           bool
+	// PreventDestroy is where that is set to true, or nil.
+	PreventDestroy *hcl.Range
+	IgnoreAll      bool
+	IgnoreChanges  []hcl.Traversal
+	Triggers       []hcl.Expression
+	Provisioners   []*Provisioner
+
+	Range, TypeRange hcl.Range
+}
+
+// Provisioner is a provisioner block.
+type Provisioner struct {
+	Type string
+	Body *Body
+	// Connection merges the provisioner's connection block with the resource's. It is nil without either.
+	Connection             *Body
+	OnDestroy, KeepOnError bool
+	Range                  hcl.Range
+}
+
+var (
+	resourceSchema = &hcl.BodySchema{
+		Attributes: []hcl.AttributeSchema{{Name: "count"}, {Name: "for_each"}, {Name: "provider"}, {Name: "depends_on"}},
+		Blocks:     []hcl.BlockHeaderSchema{{Type: "_"}, {Type: "lifecycle"}, {Type: "locals"}, {Type: "connection"}, {Type: "provisioner", LabelNames: []string{"type"}}},
+	}
+	dataSchema = &hcl.BodySchema{
+		Attributes: []hcl.AttributeSchema{{Name: "count"}, {Name: "for_each"}, {Name: "provider"}, {Name: "depends_on"}},
+		Blocks:     []hcl.BlockHeaderSchema{{Type: "_"}, {Type: "lifecycle"}, {Type: "locals"}},
+	}
+	lifecycleSchema = &hcl.BodySchema{
+		Attributes: []hcl.AttributeSchema{{Name: "enabled"}, {Name: "create_before_destroy"}, {Name: "prevent_destroy"}, {Name: "ignore_changes"}, {Name: "replace_triggered_by"}},
+		Blocks:     []hcl.BlockHeaderSchema{{Type: "precondition"}, {Type: "postcondition"}},
+	}
+	provisionerSchema = &hcl.BodySchema{
+		Attributes: []hcl.AttributeSchema{{Name: "when"}, {Name: "on_failure"}},
+		Blocks:     []hcl.BlockHeaderSchema{{Type: "_"}, {Type: "connection"}, {Type: "lifecycle"}},
+	}
+)
+
+func (d *decoder) resource(block *hcl.Block) *Resource {
+	r := &Resource{Addr: addr.Resource{Type: block.Labels[0], Name: block.Labels[1]}, Range: block.DefRange, TypeRange: block.LabelRanges[0]}
+	schema, noun := resourceSchema, "resource"
+	switch block.Type {
+	case "data":
+		r.Addr.Mode, schema, noun = addr.Data, dataSchema, "data resource"
+	case "ephemeral":
+		r.Addr.Mode, schema, noun = addr.Ephemeral, dataSchema, "ephemeral resource"
+	}
+	d.name(r.Addr.Type, block.LabelRanges[0], noun+" type name")
+	d.name(r.Addr.Name, block.LabelRanges[1], noun+" name")
+
+	content, body := d.meta(block, schema)
+	lifecycle := d.lifecycle(content, lifecycleSchema)
+	d.reserved(content, block.Type, "locals")
+	r.Body, r.DependsOn = body, d.dependsOn(content.Attributes["depends_on"])
+	r.Repetition = d.repetition(content, lifecycle.Attributes["enabled"])
+	r.Preconditions, r.Postconditions = d.rules(lifecycle, "precondition"), d.rules(lifecycle, "postcondition")
+	if attr := content.Attributes["provider"]; attr != nil {
+		r.Provider = d.providerRef(attr.Expr)
+	} else {
+		r.Provider.Name, _, _ = strings.Cut(r.Addr.Type, "_")
+		r.Provider.Range = r.TypeRange
+	}
+	if r.Addr.Mode == addr.Managed {
+		d.managedLifecycle(r, lifecycle.Attributes)
+		r.Provisioners = d.provisioners(content)
+		return r
+	}
+	for _, attr := range inOrder(lifecycle.Attributes) {
+		if attr.Name != "enabled" {
+			d.errorf(attr.NameRange, "Invalid "+noun+" lifecycle argument", `The lifecycle argument %q is defined only for managed resources ("resource" blocks).`, attr.Name)
+		}
+	}
+	return r
+}
+
+func (d *decoder) managedLifecycle(r *Resource, attrs hcl.Attributes) {
+	r.CreateBeforeDestroy = d.flag(attrs["create_before_destroy"])
+	if attr := attrs["prevent_destroy"]; d.flag(attr) {
+		r.PreventDestroy = &attr.Range
+	}
+	for _, item := range d.list(attrs["replace_triggered_by"]) {
+		if _, native := item.(hclsyntax.Expression); !native {
+			item = reparse(item)
+		}
+		r.Triggers = append(r.Triggers, item)
+	}
+	ignore := attrs["ignore_changes"]
+	if r.IgnoreAll = ignore != nil && hcl.ExprAsKeyword(ignore.Expr) == "all"; r.IgnoreAll {
+		return
+	}
+	for _, item := range d.list(ignore) {
+		if t, diags := hcl.RelTraversalForExpr(d.unquote(item, "references")); d.ok(diags) {
+			r.IgnoreChanges = append(r.IgnoreChanges, t)
+		}
+	}
+}
+
+func (d *decoder) provisioners(content *hcl.BodyContent) (list []*Provisioner) {
+	shared := d.single(content, "connection")
+	for _, block := range content.Blocks.OfType("provisioner") {
+		own, body := d.meta(block, provisionerSchema)
+		d.reserved(own, "provisioner", "lifecycle")
+		p := &Provisioner{
+			Type: block.Labels[0], Body: body, Range: block.DefRange,
+			OnDestroy: d.choice(own.Attributes["when"], "create", "destroy"), KeepOnError: d.choice(own.Attributes["on_failure"], "fail", "continue"),
+		}
+		for _, connection := range []*hcl.Block{shared, d.single(own, "connection")} {
+			switch {
+			case connection == nil:
+			case p.Connection == nil:
+				p.Connection = bodyOf(connection.Body)
+			default:
+				p.Connection = overlay(p.Connection, connection.Body)
+			}
+		}
+		list = append(list, p)
+	}
+	return list
+}

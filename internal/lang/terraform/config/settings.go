@@ -1,0 +1,161 @@
+package config
+
+import (
+	"strings"
+
+	"github.com/hashicorp/go-version"
+	"github.com/hashicorp/hcl/v2"
+	tfaddr "github.com/hashicorp/terraform-registry-address"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/diag"
+)
+
+// Backend is a backend block. Tree.StaticAttributes evaluates its body.
+type Backend struct {
+	Type  string
+	Body  hcl.Body
+	Range hcl.Range
+}
+
+// Requirement is one entry of required_providers.
+type Requirement struct {
+	// Source is [HOST/]NAMESPACE/TYPE, or empty if the local name implies it.
+	Source string
+	// Version is a constraint, or empty.
+	Version string
+	// Aliases are the configurations that a caller must pass.
+	Aliases []string
+	Range   hcl.Range
+}
+
+var settingsSchema = &hcl.BodySchema{
+	Attributes: []hcl.AttributeSchema{{Name: "required_version"}, {Name: "experiments"}, {Name: "language"}},
+	Blocks: []hcl.BlockHeaderSchema{
+		{Type: "required_providers"}, {Type: "cloud"}, {Type: "encryption"},
+		{Type: "backend", LabelNames: []string{"type"}},
+		{Type: "provider_meta", LabelNames: []string{"provider"}},
+	},
+}
+
+func (d *moduleDecoder) settings(block *hcl.Block, override bool) {
+	content := d.content(block.Body, settingsSchema)
+	if attr := content.Attributes["required_version"]; attr != nil {
+		if wanted := d.constraint(d.text(attr), attr.Expr.Range()); !wanted.Check(version.Must(version.NewVersion(Version))) {
+			d.unsupported = append(d.unsupported, diag.Error(&attr.Range, "Unsupported Terraform Core version", "This configuration requires version %s, and Hearth implements the language of OpenTofu %s.", wanted, Version)...)
+		}
+	}
+	if attr := content.Attributes["language"]; attr != nil && hcl.ExprAsKeyword(attr.Expr) != "TF2021" {
+		d.errorf(attr.Expr.Range(), "Unsupported language edition", "The only language edition is TF2021, which is the default.")
+	}
+	for _, item := range d.list(content.Attributes["experiments"]) {
+		d.errorf(item.Range(), "Module uses experimental features", "Hearth has no language experiments.")
+	}
+	for _, inner := range content.Blocks {
+		switch inner.Type {
+		case "cloud":
+			d.errorf(inner.DefRange, "Unsupported cloud block", "Hearth cannot keep state in HCP Terraform or run there. Use a local, s3, http or pg backend.")
+		case "encryption":
+			d.errorf(inner.DefRange, "Unsupported state encryption", "Hearth cannot read or write encrypted state and plans. Decrypt the state with OpenTofu, and remove the encryption block.")
+		case "backend":
+			if d.Backend != nil && !override {
+				d.errorf(inner.DefRange, "Duplicate backend configuration", "A module may have only one backend configuration. The backend was previously configured at %s.", d.Backend.Range)
+			}
+			d.Backend = &Backend{inner.Labels[0], inner.Body, inner.DefRange}
+		case "provider_meta":
+			if d.ProviderMeta[inner.Labels[0]] != nil && !override {
+				d.errorf(inner.DefRange, "Duplicate provider_meta block", "A provider may have only one provider_meta block in a module.")
+			}
+			d.ProviderMeta[inner.Labels[0]] = bodyOf(inner.Body)
+		case "required_providers":
+			d.requiredProviders(inner, override)
+		}
+	}
+}
+
+func (d *decoder) constraint(text string, at hcl.Range) version.Constraints {
+	if text == "" {
+		return nil
+	}
+	constraints, err := version.NewConstraint(text)
+	if err != nil {
+		d.errorf(at, "Invalid version constraint", "This string does not use correct version constraint syntax.")
+	}
+	return constraints
+}
+
+func (d *moduleDecoder) requiredProviders(block *hcl.Block, override bool) {
+	if d.requirements != nil && !override {
+		d.errorf(block.DefRange, "Duplicate required providers configuration", "A module may have only one required providers configuration. The required providers were previously configured at %s.", d.requirements.DefRange)
+	}
+	d.requirements = block
+	attrs, diags := block.Body.JustAttributes()
+	d.ok(diags)
+	for _, attr := range inOrder(attrs) {
+		d.providerName(attr.Name, attr.NameRange)
+		r := d.requirement(attr)
+		d.constraint(r.Version, r.Range)
+		d.Requirements[attr.Name] = r
+	}
+}
+
+func (d *decoder) requirement(attr *hcl.Attribute) *Requirement {
+	r := &Requirement{Range: attr.Expr.Range()}
+	if v, diags := attr.Expr.Value(nil); !diags.HasErrors() && v.Type().IsPrimitiveType() {
+		r.Version = d.text(attr)
+		return r
+	}
+	pairs, diags := hcl.ExprMap(attr.Expr)
+	if diags.HasErrors() {
+		d.errorf(r.Range, "Invalid required_providers object", "required_providers entries must be strings or objects.")
+	}
+	for _, pair := range pairs {
+		field := &hcl.Attribute{Name: d.text(&hcl.Attribute{Name: attr.Name, Expr: pair.Key}), Expr: pair.Value}
+		switch field.Name {
+		case "version":
+			r.Version = d.text(field)
+		case "source":
+			r.Source = d.providerSource(field)
+		case "configuration_aliases":
+			for _, item := range d.list(field) {
+				ref := d.providerRef(item)
+				if ref.Name != attr.Name || ref.Key != nil {
+					d.errorf(item.Range(), "Invalid configuration_aliases value", "Configuration aliases must be written as %s.ALIAS.", attr.Name)
+				}
+				r.Aliases = append(r.Aliases, ref.Alias)
+			}
+		default:
+			d.errorf(pair.Key.Range(), "Invalid required_providers object", `required_providers objects can only contain "version", "source" and "configuration_aliases" attributes. To configure a provider, use a "provider" block.`)
+		}
+	}
+	return r
+}
+
+// providerSource normalises a source, and keeps its host only if it was written.
+func (d *decoder) providerSource(attr *hcl.Attribute) string {
+	v, ok := d.constant(attr, cty.String)
+	if !ok {
+		return ""
+	}
+	source, err := tfaddr.ParseProviderSource(v.AsString())
+	if err != nil {
+		d.errorf(attr.Expr.Range(), "Invalid provider source string", "%s", err)
+		return ""
+	}
+	switch strings.Count(v.AsString(), "/") {
+	case 0:
+		return "hashicorp/" + source.Type
+	case 1:
+		return source.Namespace + "/" + source.Type
+	default:
+		return source.String()
+	}
+}
+
+func (d *decoder) providerName(name string, at hcl.Range) {
+	if normal, err := tfaddr.ParseProviderPart(name); err != nil {
+		d.errorf(at, "Invalid provider local name", "%q is an invalid provider local name: %s.", name, err)
+	} else if normal != name {
+		d.errorf(at, "Invalid provider local name", "Provider names must be normalized. Replace %q with %q to fix this error.", name, normal)
+	}
+}

@@ -1,0 +1,200 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/expr"
+	"hearth/internal/mark"
+)
+
+// Variable is a variable block.
+type Variable struct {
+	Name, Description string
+	// Deprecated is the author's advice, if the variable is.
+	Deprecated string
+	// Type is that of the variable's values, and Constraint also says which attributes are optional.
+	Type, Constraint cty.Type
+	// Default is cty.NilVal if there is none.
+	Default                        cty.Value
+	Sensitive, Ephemeral, Nullable bool
+	Validations                    []*Rule
+	Range                          hcl.Range
+	// DefaultRange is where the default is written, if anywhere.
+	DefaultRange hcl.Range
+
+	defaults *typeexpr.Defaults
+	// parsed says that text from the command line is an expression, not the value itself.
+	parsed bool
+}
+
+// Required reports whether the variable has no default.
+func (v *Variable) Required() bool { return v.Default == cty.NilVal }
+
+// Take turns what was given, which may be nothing, into the variable's value,
+// without adding its marks. Problems are reported at blame, and leave the value unknown.
+func (v *Variable) Take(given Value, blame hcl.Range) (cty.Value, hcl.Diagnostics) {
+	unknown := cty.UnknownVal(v.Type)
+	if given.Value == cty.NilVal {
+		if v.Required() {
+			return unknown, diag.Error(&blame, "No value for required variable", "The input variable %q is not set, and has no default value. Use a -var or -var-file command line argument to provide a value for this variable.", v.Name)
+		}
+		return v.Default, nil
+	}
+	value, err := v.convert(given.Value)
+	if err == nil && (v.Nullable || !value.IsNull()) {
+		return value, nil
+	}
+	subject := "var." + v.Name
+	if given.Origin != "" {
+		subject += " set " + given.Origin
+	}
+	switch {
+	case err != nil && (v.Sensitive || v.Ephemeral || given.Value.ContainsMarked()):
+		// The cause may name a key of the secret, and blame may quote all of it.
+		return unknown, diag.Error(&v.Range, "Invalid value for input variable", "The given value is not suitable for %s, which is sensitive: %s required.", subject, typeexpr.TypeString(v.Type))
+	case err != nil:
+		return unknown, diag.Error(&blame, "Invalid value for input variable", "The given value is not suitable for %s: %s.", subject, expr.Explain(err))
+	case v.Required():
+		return unknown, diag.Error(&blame, "Required variable not set", "The given value is not suitable for %s: required variable may not be set to null.", subject)
+	default:
+		return v.Default, nil
+	}
+}
+
+func (v *Variable) convert(given cty.Value) (cty.Value, error) {
+	if v.defaults != nil && !given.IsNull() {
+		given = v.defaults.Apply(given)
+	}
+	return convert.Convert(given, v.Constraint)
+}
+
+// Mark adds the marks that the variable declares.
+func (v *Variable) Mark(value cty.Value) cty.Value { return marked(value, v.Sensitive, v.Ephemeral) }
+
+func marked(value cty.Value, sensitive, ephemeral bool) cty.Value {
+	if sensitive {
+		value = value.Mark(mark.Sensitive)
+	}
+	if ephemeral {
+		value = value.Mark(mark.Ephemeral)
+	}
+	return value
+}
+
+var variableSchema = &hcl.BodySchema{
+	Attributes: []hcl.AttributeSchema{{Name: "description"}, {Name: "default"}, {Name: "type"}, {Name: "sensitive"}, {Name: "ephemeral"}, {Name: "deprecated"}, {Name: "nullable"}},
+	Blocks:     []hcl.BlockHeaderSchema{{Type: "validation"}},
+}
+
+func (d *decoder) variable(block *hcl.Block) *Variable {
+	content := d.content(block.Body, variableSchema)
+	attrs := content.Attributes
+	v := &Variable{
+		Name: block.Labels[0], Description: d.text(attrs["description"]), Deprecated: d.deprecation(attrs["deprecated"]),
+		Sensitive: d.flag(attrs["sensitive"]), Ephemeral: d.flag(attrs["ephemeral"]), Nullable: attrs["nullable"] == nil || d.flag(attrs["nullable"]),
+		Constraint: cty.DynamicPseudoType, Validations: d.rules(content, "validation"), Range: block.DefRange,
+	}
+	d.name(v.Name, block.LabelRanges[0], "variable name")
+	switch v.Name {
+	case "source", "version", "count", "for_each", "depends_on", "providers", "_", "lifecycle", "locals", "provider":
+		d.errorf(block.LabelRanges[0], "Invalid variable name", "The variable name %q is reserved due to its special meaning inside module blocks.", v.Name)
+	}
+	if attr := attrs["type"]; attr != nil {
+		v.Constraint, v.defaults = d.typeConstraint(attr.Expr)
+		v.parsed = !v.Constraint.IsPrimitiveType()
+	}
+	v.Type = v.Constraint.WithoutOptionalAttributesDeep()
+	if attr := attrs["default"]; attr != nil {
+		v.Default, v.DefaultRange = d.defaultValue(v, attr.Expr), attr.Expr.Range()
+	}
+	for _, rule := range v.Validations {
+		if !slices.ContainsFunc(rule.Condition.Variables(), func(t hcl.Traversal) bool { return t.RootName() == "var" && expr.NameAt(t, 1) == v.Name }) {
+			d.errorf(rule.Condition.Range(), "Invalid variable validation condition", "The condition for variable %q must refer to var.%s in order to test incoming values.", v.Name, v.Name)
+		}
+	}
+	return v
+}
+
+func (d *decoder) typeConstraint(e hcl.Expression) (cty.Type, *typeexpr.Defaults) {
+	if _, quoted := e.(*hclsyntax.TemplateExpr); quoted {
+		d.errorf(e.Range(), "Invalid quoted type constraints", "Write the type without quotes, such as string, list(string) or map(string).")
+		return cty.DynamicPseudoType, nil
+	}
+	switch hcl.ExprAsKeyword(e) {
+	case "list":
+		return cty.List(cty.DynamicPseudoType), nil
+	case "map":
+		return cty.Map(cty.DynamicPseudoType), nil
+	}
+	typ, defaults, diags := typeexpr.TypeConstraintWithDefaults(e)
+	if !d.ok(diags) {
+		return cty.DynamicPseudoType, nil
+	}
+	return typ, defaults
+}
+
+func (d *decoder) defaultValue(v *Variable, e hcl.Expression) cty.Value {
+	value, diags := e.Value(nil)
+	if !d.ok(diags) {
+		return cty.DynamicVal
+	}
+	value, err := v.convert(value)
+	if err != nil {
+		d.errorf(v.Range, "Invalid default value for variable", "The default value is not compatible with the variable's type constraint: %s.", expr.Explain(err))
+		return cty.DynamicVal
+	}
+	if value.IsNull() && !v.Nullable {
+		d.errorf(e.Range(), "Invalid default value for variable", "A null default value is not valid when nullable=false.")
+	}
+	return value
+}
+
+func (d *decoder) deprecation(attr *hcl.Attribute) string {
+	advice := d.text(attr)
+	if attr != nil && strings.TrimSpace(advice) == "" {
+		d.errorf(attr.Expr.Range(), "Invalid `deprecated` value", `The "deprecated" argument must not be empty. It should say what to use instead.`)
+	}
+	return advice
+}
+
+// Output is an output block.
+type Output struct {
+	Name, Description string
+	// Deprecated is the author's advice, if the output is.
+	Deprecated           string
+	Expr                 hcl.Expression
+	Sensitive, Ephemeral bool
+	DependsOn            []hcl.Traversal
+	Preconditions        []*Rule
+	Range                hcl.Range
+}
+
+// Mark adds the marks that the output declares.
+func (o *Output) Mark(value cty.Value) cty.Value { return marked(value, o.Sensitive, o.Ephemeral) }
+
+var outputSchema = &hcl.BodySchema{
+	Attributes: []hcl.AttributeSchema{{Name: "value", Required: true}, {Name: "description"}, {Name: "depends_on"}, {Name: "sensitive"}, {Name: "ephemeral"}, {Name: "deprecated"}},
+	Blocks:     []hcl.BlockHeaderSchema{{Type: "precondition"}, {Type: "postcondition"}},
+}
+
+func (d *decoder) output(block *hcl.Block) *Output {
+	content := d.content(block.Body, outputSchema)
+	attrs := content.Attributes
+	d.name(block.Labels[0], block.LabelRanges[0], "output name")
+	for _, post := range content.Blocks.OfType("postcondition") {
+		d.errorf(post.TypeRange, "Postconditions are not allowed", "Output values can only have preconditions, not postconditions.")
+	}
+	return &Output{
+		Name: block.Labels[0], Description: d.text(attrs["description"]), Deprecated: d.deprecation(attrs["deprecated"]),
+		Expr: expression(attrs["value"]), Sensitive: d.flag(attrs["sensitive"]), Ephemeral: d.flag(attrs["ephemeral"]),
+		DependsOn: d.dependsOn(attrs["depends_on"]), Preconditions: d.rules(content, "precondition"), Range: block.DefRange,
+	}
+}

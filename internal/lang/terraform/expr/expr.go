@@ -1,0 +1,93 @@
+// Package expr reads addresses out of HCL expressions, and evaluates expressions
+// so that repeated work is done once and errors give no secret away.
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// NameAt returns the name that is step i of a traversal, or "" if that is no name.
+func NameAt(t hcl.Traversal, i int) string {
+	if i < len(t) {
+		switch step := t[i].(type) {
+		case hcl.TraverseRoot:
+			return step.Name
+		case hcl.TraverseAttr:
+			return step.Name
+		}
+	}
+	return ""
+}
+
+// Step is a name in a chain such as a.b[c].d, or a key if Key is not nil.
+type Step struct {
+	Name string
+	Key  hcl.Expression
+}
+
+// Steps takes apart a chain of names and keys. It returns nil for any other expression.
+func Steps(e hcl.Expression) []Step {
+	switch e := e.(type) {
+	case *hclsyntax.ScopeTraversalExpr:
+		return appendSteps(nil, e.Traversal)
+	case *hclsyntax.ObjectConsKeyExpr:
+		return Steps(e.Wrapped)
+	case *hclsyntax.RelativeTraversalExpr:
+		if steps := Steps(e.Source); steps != nil {
+			return appendSteps(steps, e.Traversal)
+		}
+	case *hclsyntax.IndexExpr:
+		if steps := Steps(e.Collection); steps != nil {
+			return append(steps, Step{Key: e.Key})
+		}
+	}
+	return nil
+}
+
+func appendSteps(steps []Step, t hcl.Traversal) []Step {
+	for i, step := range t {
+		if index, ok := step.(hcl.TraverseIndex); ok {
+			steps = append(steps, Step{Key: hcl.StaticExpr(index.Key, index.SrcRange)})
+		} else {
+			steps = append(steps, Step{Name: NameAt(t, i)})
+		}
+	}
+	return steps
+}
+
+// Explain words a conversion error, with the place in the value that it concerns.
+func Explain(err error) string {
+	if at, ok := errors.AsType[cty.PathError](err); ok && len(at.Path) > 0 {
+		return Path(at.Path) + ": " + err.Error()
+	}
+	return err.Error()
+}
+
+// Path spells a path as an expression would.
+func Path(path cty.Path) string {
+	var text strings.Builder
+	for _, step := range path {
+		switch step := step.(type) {
+		case cty.GetAttrStep:
+			text.WriteString("." + step.Name)
+		case cty.IndexStep:
+			switch key := step.Key; {
+			case key.IsMarked() || !key.IsKnown() || key.IsNull():
+				text.WriteString("[...]")
+			case key.Type() == cty.String:
+				fmt.Fprintf(&text, "[%q]", key.AsString())
+			case key.Type() == cty.Number:
+				fmt.Fprintf(&text, "[%s]", key.AsBigFloat().Text('f', -1))
+			default:
+				text.WriteString("[...]")
+			}
+		}
+	}
+	return strings.TrimPrefix(text.String(), ".")
+}
