@@ -83,6 +83,7 @@ const (
 	DeleteRepetition     Reason = "delete_because_wrong_repetition"
 	DeleteCountIndex     Reason = "delete_because_count_index"
 	DeleteEachKey        Reason = "delete_because_each_key"
+	DeleteDisabled       Reason = "delete_because_enabled_false"
 	DeleteNoMoveTarget   Reason = "delete_because_no_move_target"
 	ReadConfigUnknown    Reason = "read_because_config_unknown"
 	ReadDependencyChange Reason = "read_because_dependency_pending"
@@ -121,6 +122,7 @@ type Change struct {
 	ProviderNeeds       []string // the resources that the provider's configuration reads
 	CreateBeforeDestroy bool
 	Retain              bool
+	Validated           bool // the provider has seen the final configuration
 }
 
 // OutputChange is the plan for one output of the root scope.

@@ -57,6 +57,8 @@ type Body struct {
 	Meta cty.Value
 	// Ignore returns the unmarked config with the ignored parts taken from prior.
 	Ignore func(prior, config cty.Value) cty.Value
+	// Keep does the same to a planned object, for a provider whose plans may stray from the config.
+	Keep func(prior, planned cty.Value) cty.Value
 	// Triggered reports whether replace_triggered_by asks for a replacement.
 	Triggered func(Instance) (bool, hcl.Diagnostics)
 	// Import returns the ID of an existing object to take over, or "".
