@@ -21,7 +21,10 @@ import (
 
 	"hearth/internal/state"
 	"hearth/internal/state/backend/driver"
+	"hearth/internal/state/backend/httpstate"
 	"hearth/internal/state/backend/local"
+	"hearth/internal/state/backend/pg"
+	"hearth/internal/state/backend/s3"
 	"hearth/internal/state/journal"
 	"hearth/internal/state/lock"
 )
@@ -33,6 +36,12 @@ func (d Dir) kind(name string) (driver.Kind, error) {
 	switch name {
 	case "local":
 		return local.Kind(local.Paths{State: d.State, StateOut: d.StateOut, Backup: d.Backup}), nil
+	case "http":
+		return httpstate.Kind(), nil
+	case "pg":
+		return pg.Kind(), nil
+	case "s3":
+		return s3.Kind(), nil
 	default:
 		return driver.Kind{}, fmt.Errorf("the backend %q is not supported; Hearth has local, s3, http and pg", name)
 	}

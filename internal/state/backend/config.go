@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"hearth/internal/diag"
+	"hearth/internal/state/backend/driver"
 )
 
 // config is a backend's type, and an object with every one of its settings.
@@ -153,7 +153,7 @@ func (c *config) override(dir, argument string) hcl.Diagnostics {
 	const summary = "Invalid -backend-config"
 	name, text, isPair := strings.Cut(argument, "=")
 	if !isPair {
-		body, diags := readSettings(dir, argument)
+		body, diags := readSettings(driver.Resolve(dir, argument))
 		if diags.HasErrors() {
 			return diags
 		}
@@ -172,10 +172,7 @@ func (c *config) override(dir, argument string) hcl.Diagnostics {
 	return diag.FromError(summary, c.set(name, v))
 }
 
-func readSettings(dir, path string) (hcl.Body, hcl.Diagnostics) {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
+func readSettings(path string) (hcl.Body, hcl.Diagnostics) {
 	data, err := os.ReadFile(path)
 	if err == nil {
 		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)

@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"hearth/internal/diag"
+	"hearth/internal/state/backend/driver"
 	"hearth/internal/state/durable"
 )
 
@@ -38,11 +39,7 @@ type Block struct {
 }
 
 func (d Dir) dataPath(name string) string {
-	dataDir := cmp.Or(d.DataDir, ".terraform")
-	if filepath.IsAbs(dataDir) {
-		return filepath.Join(dataDir, name)
-	}
-	return filepath.Join(d.Path, dataDir, name)
+	return filepath.Join(driver.Resolve(d.Path, cmp.Or(d.DataDir, ".terraform")), name)
 }
 
 func (d Dir) writeData(name string, data []byte) error {

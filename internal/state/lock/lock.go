@@ -104,3 +104,12 @@ func (r Request) Wait(ctx context.Context, try func() error) error {
 		}
 	}
 }
+
+// Against returns the error for finding a lock held by the one that data describes. That is
+// nil if it is i: the answer to a request was lost, and the request was repeated.
+func (i Info) Against(data []byte) error {
+	if held := HeldBy(data); held.Holder.ID != i.ID {
+		return held
+	}
+	return nil
+}

@@ -4,7 +4,6 @@ package postgres
 
 import (
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"net"
 	"net/url"
@@ -28,10 +27,4 @@ func Open(connection string) (db *sql.DB, name string, err error) {
 	}
 	address := url.URL{Scheme: "postgres", Host: net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))), Path: "/" + config.Database}
 	return stdlib.OpenDB(*config), address.String(), nil
-}
-
-// Hangup closes a connection instead of returning it to the pool, so that its
-// locks and settings end with it.
-func Hangup(conn *sql.Conn) {
-	_ = conn.Raw(func(any) error { return driver.ErrBadConn })
 }

@@ -6,6 +6,8 @@ package driver
 import (
 	"context"
 	"errors"
+	"path/filepath"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -14,6 +16,12 @@ import (
 
 // DefaultWorkspace always exists.
 const DefaultWorkspace = "default"
+
+// A server that stalls counts as unreachable after these times.
+const (
+	AnswerTimeout   = time.Minute      // from the end of a request to the start of its answer
+	TransferTimeout = 15 * time.Minute // for all of both
+)
 
 // Kind is one type of backend.
 type Kind struct {
@@ -54,3 +62,11 @@ type Slot interface {
 
 // ErrNothingToUnlock comes from forcing a lock that ends with its holder.
 var ErrNothingToUnlock = errors.New("this backend's lock ends with the process that holds it, and cannot be forced")
+
+// Resolve starts a relative path from dir. An empty path stays empty.
+func Resolve(dir, path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

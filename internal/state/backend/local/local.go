@@ -45,12 +45,7 @@ type backend struct {
 	flags                 Paths
 }
 
-func (b *backend) resolve(path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(b.dir, path)
-}
+func (b *backend) resolve(path string) string { return driver.Resolve(b.dir, path) }
 
 func (b *backend) Slot(workspace string) (driver.Slot, error) {
 	f := &File{in: b.path}
