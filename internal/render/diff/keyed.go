@@ -1,0 +1,140 @@
+package diff
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/provider"
+)
+
+type member struct {
+	pair
+	name string
+}
+
+// members pairs up the entries of two objects or maps, in the order of their names.
+func (p pair) members() []member {
+	before, after := p.sides()
+	was, is := entries(before), entries(after)
+	names := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))
+	slices.Sort(names)
+	all := make([]member, 0, len(names))
+	for _, name := range slices.Compact(names) {
+		all = append(all, member{p.child(was[name], is[name], name), name})
+	}
+	return all
+}
+
+func entries(v cty.Value) map[string]cty.Value {
+	if shapeOf(v) != keyed {
+		return nil
+	}
+	return v.AsValueMap()
+}
+
+// body lays out the entries of an object, a map or a block. Those of a block
+// are attributes of a resource, and block says which of them are nested blocks.
+func (l *layout) body(p pair, block *provider.Block, isBlock bool) {
+	isMap := p.value().Type().IsMapType()
+	var shown, nested []member
+	width, unchanged := 0, 0
+	for _, m := range p.members() {
+		if p.op == Change && m.op == Keep && (m.before == cty.NilVal) != (m.after == cty.NilVal) {
+			// A null entry comes or goes.
+			if m.op = Add; m.after == cty.NilVal {
+				m.op = Remove
+			}
+		}
+		switch {
+		case block != nil && block.Blocks[m.name] != nil:
+			nested = append(nested, m)
+		case absent(m.value()) && !isMap && (isBlock || m.op == p.op || m.op == Keep):
+		case p.op == Change && (m.op == Keep && !(isBlock && identifies(m.name)) || isBlock && l.onlyEmptied(m.pair)):
+			unchanged++
+		default:
+			if m.name = attributeName(m.name); isMap && m.name[0] != '"' {
+				m.name = strconv.Quote(m.name)
+			}
+			shown, width = append(shown, m), max(width, utf8.RuneCountInString(m.name))
+		}
+	}
+	for _, m := range shown {
+		tail := ""
+		if m.op == Remove && (isBlock || p.op == Change) && !absent(m.before) {
+			tail = " -> null"
+		}
+		l.entry(m.pair, pad(m.name, width), tail)
+	}
+	if isMap {
+		l.hidden(unchanged, "element")
+	} else {
+		l.hidden(unchanged, "attribute")
+	}
+	l.blocks(nested, block, p.op == Change)
+}
+
+// identifies reports whether an attribute helps a reader to recognise an object, changed or not.
+func identifies(name string) bool { return name == "id" || name == "name" || name == "tags" }
+
+// onlyEmptied reports an empty string that a replacement leaves null. SDKv2
+// providers store one for every unset attribute, and they would bury the real changes.
+func (l *layout) onlyEmptied(p pair) bool {
+	return l.forces != "" && len(p.forcing) == 0 && p.op == Remove && p.before.RawEquals(cty.StringVal(""))
+}
+
+func (l *layout) blocks(kinds []member, parent *provider.Block, hideUnchanged bool) {
+	unchanged := 0
+	for _, kind := range kinds {
+		nested, separate := parent.Blocks[kind.name], true
+		for _, m := range blockInstances(kind, nested.Nesting) {
+			if absent(m.value()) {
+				continue
+			} else if hideUnchanged && m.op == Keep {
+				unchanged++
+				continue
+			}
+			if separate && len(l.lines) > 0 && l.lines[len(l.lines)-1].Depth >= l.depth {
+				l.add(Keep, "", "")
+			}
+			separate = false
+			l.block(m, nested.Block)
+		}
+	}
+	l.hidden(unchanged, "block")
+}
+
+// blockInstances returns each block of one kind, named with its label if it has
+// one. Blocks that are marked or unknown as a whole stay together.
+func blockInstances(kind member, nesting provider.Nesting) (all []member) {
+	before, after := kind.sides()
+	switch {
+	case opaque(before) || opaque(after), nesting == provider.NestingSingle, nesting == provider.NestingGroup:
+		return []member{kind}
+	case nesting == provider.NestingMap:
+		for _, m := range kind.members() {
+			all = append(all, member{m.pair, kind.name + " " + strconv.Quote(m.name)})
+		}
+	default:
+		for _, p := range kind.aligned() {
+			all = append(all, member{p, kind.name})
+		}
+	}
+	return all
+}
+
+func opaque(v cty.Value) bool { return v != cty.NilVal && (v.IsMarked() || !v.IsKnown()) }
+
+func (l *layout) block(m member, block *provider.Block) {
+	switch before, after := m.sides(); {
+	case before.IsMarked() || after.IsMarked():
+		l.nest(m.pair, m.name+" {", "}", func() { l.add(Aside, "# (sensitive contents hidden)", "") })
+	case opaque(after):
+		l.add(m.op, m.name+" (known after apply)", l.note(m.pair))
+	default:
+		l.nest(m.pair, m.name+" {", "}", func() { l.body(m.pair, block, true) })
+	}
+}

@@ -1,0 +1,205 @@
+package machine
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/mark"
+	"hearth/internal/plan"
+	"hearth/internal/render"
+)
+
+type planDocument struct {
+	FormatVersion string            `json:"format_version"`
+	Version       string            `json:"terraform_version"`
+	Variables     map[string]object `json:"variables,omitempty"`
+	Planned       values            `json:"planned_values"`
+	Drift         []resourceChange  `json:"resource_drift,omitempty"`
+	Changes       []resourceChange  `json:"resource_changes,omitempty"`
+	Outputs       map[string]change `json:"output_changes,omitempty"`
+	Prior         *stateDocument    `json:"prior_state,omitempty"`
+	Configuration any               `json:"configuration,omitempty"`
+	Checks        []check           `json:"checks,omitempty"`
+	Deferred      []object          `json:"deferred,omitempty"`
+	Recovered     []object          `json:"recovered,omitempty"`
+	Timestamp     string            `json:"timestamp"`
+	Applyable     bool              `json:"applyable"`
+	Complete      bool              `json:"complete"`
+	Errored       bool              `json:"errored"`
+}
+
+type resourceChange struct {
+	identity
+	Previous   string      `json:"previous_address,omitempty"`
+	Module     string      `json:"module_address,omitempty"`
+	Deposed    string      `json:"deposed,omitempty"`
+	Change     change      `json:"change"`
+	Reason     plan.Reason `json:"action_reason,omitempty"`
+	MayReplace bool        `json:"may_replace,omitempty"`
+	DataLoss   string      `json:"data_loss,omitempty"`
+
+	schemaVersion int64
+}
+
+type change struct {
+	Actions []string `json:"actions"`
+	Before  any      `json:"before"`
+	// After is left out if the whole value is unknown.
+	After           *any    `json:"after,omitempty"`
+	AfterUnknown    any     `json:"after_unknown"`
+	BeforeSensitive any     `json:"before_sensitive"`
+	AfterSensitive  any     `json:"after_sensitive"`
+	ReplacePaths    [][]any `json:"replace_paths,omitempty"`
+	Importing       object  `json:"importing,omitempty"`
+}
+
+// Plan writes the document of "show -json PLAN".
+func (d Document) Plan(w io.Writer, p *plan.Plan) error {
+	document, err := d.plan(p)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(w).Encode(document)
+}
+
+func (d Document) plan(p *plan.Plan) (_ *planDocument, err error) {
+	document := &planDocument{
+		FormatVersion: "1.2", Version: d.Version, Variables: map[string]object{}, Configuration: d.Configuration,
+		Checks: checksOf(p.Checks), Timestamp: p.Time.UTC().Format(time.RFC3339),
+		Applyable: !d.Errored && !p.Empty(), Errored: d.Errored,
+		Complete: !d.Errored && len(p.Deferred)+len(p.Request.Targets)+len(p.Request.Excludes) == 0,
+	}
+	for name, v := range d.Variables {
+		if !v.HasMarkDeep(mark.Ephemeral) {
+			document.Variables[name] = object{"value": exact(v)}
+		}
+	}
+	for _, deferral := range p.Deferred {
+		document.Deferred = append(document.Deferred, deferralOf(deferral))
+	}
+	for _, r := range p.Recovered {
+		document.Recovered = append(document.Recovered, recoveryOf(r))
+	}
+	if document.Prior, err = d.state(p.Prior); err != nil {
+		return nil, err
+	} else if document.Prior.Values == nil {
+		document.Prior = nil
+	}
+	if document.Drift, err = d.changes(p.Drift, nil); err != nil {
+		return nil, err
+	}
+	planned := modules{}
+	if document.Changes, err = d.changes(p.Changes, planned); err != nil {
+		return nil, err
+	}
+	for _, m := range planned {
+		slices.SortFunc(m.Resources, func(a, b resource) int { return cmp.Compare(a.Address, b.Address) })
+	}
+	document.Planned.Root = planned.root()
+	document.Outputs, document.Planned.Outputs = outputChanges(p.Outputs)
+	return document, nil
+}
+
+func deferralOf(d plan.Deferral) object {
+	return object{"address": d.Address, "contents_only": d.Inside, "reason": d.Reason}
+}
+
+func recoveryOf(r plan.Recovery) object {
+	return object{"address": r.Addr.String(), "operation": r.Operation, "outcome": r.Outcome}
+}
+
+// changes converts the listed changes, and adds what they leave to planned if that is not nil.
+func (d Document) changes(changes []*plan.Change, planned modules) (all []resourceChange, _ error) {
+	for _, c := range changes {
+		if !render.Listed(c) {
+			continue
+		}
+		r, err := d.change(c)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, r)
+		if planned != nil && c.Deposed == "" && c.Action != plan.Delete && c.Action != plan.Forget {
+			result := resource{identity: r.identity, SchemaVersion: r.schemaVersion, Sensitive: r.Change.AfterSensitive}
+			if r.Change.After != nil {
+				result.Values = *r.Change.After
+			}
+			planned.add(c.Addr.Scope, result)
+		}
+	}
+	return all, nil
+}
+
+func (d Document) change(c *plan.Change) (resourceChange, error) {
+	schema, err := d.Schemas.Of(c.Provider.Source, c.Addr, c.Type)
+	if err != nil {
+		return resourceChange{}, err
+	}
+	before, after := render.Ready(c.Before, schema), render.Ready(c.After, schema)
+	r := resourceChange{
+		identity: identify(c.Addr, c.Type, c.Provider, c.Container), Module: c.Addr.Scope.String(), Deposed: c.Deposed,
+		Change: changeOf(c.Action, before, after, object{}), Reason: c.Reason, MayReplace: c.MayReplace, DataLoss: c.DataLoss,
+		schemaVersion: schema.Version,
+	}
+	r.Change.BeforeSensitive, r.Change.AfterSensitive, r.Change.Importing = sensitives(before), sensitives(after), importing(c)
+	if render.Moved(c) {
+		r.Previous = c.MovedFrom.String()
+	}
+	for _, path := range c.ReplacePaths {
+		r.Change.ReplacePaths = append(r.Change.ReplacePaths, steps(path))
+	}
+	return r, nil
+}
+
+func importing(c *plan.Change) object {
+	if c.ImportID == "" {
+		return nil
+	}
+	return object{"id": c.ImportID}
+}
+
+// changeOf takes what after_unknown is to say when nothing is unknown.
+func changeOf(action plan.Action, before, after cty.Value, noneUnknown any) change {
+	c := change{Before: known(before), AfterUnknown: noneUnknown, Actions: [...][]string{
+		plan.NoOp: {"no-op"}, plan.Create: {"create"}, plan.Read: {"read"}, plan.Update: {"update"}, plan.Delete: {"delete"},
+		plan.DeleteThenCreate: {"delete", "create"}, plan.CreateThenDelete: {"create", "delete"}, plan.Forget: {"forget"},
+	}[action]}
+	if after.IsKnown() {
+		c.After = new(known(after))
+	}
+	if !after.IsWhollyKnown() {
+		c.AfterUnknown = unknowns(after)
+	}
+	return c
+}
+
+func steps(path cty.Path) []any {
+	all := make([]any, len(path))
+	for i, step := range path {
+		switch step := step.(type) {
+		case cty.GetAttrStep:
+			all[i] = step.Name
+		case cty.IndexStep:
+			all[i] = known(step.Key)
+		}
+	}
+	return all
+}
+
+func outputChanges(outputs []*plan.OutputChange) (changes map[string]change, planned map[string]output) {
+	changes, planned = map[string]change{}, map[string]output{}
+	for _, o := range outputs {
+		sensitive := o.BeforeSensitive || o.AfterSensitive
+		c := changeOf(o.Action, render.Ready(o.Before, nil), render.Ready(o.After, nil), false)
+		c.BeforeSensitive, c.AfterSensitive = sensitive, sensitive
+		if changes[o.Name] = c; o.Action != plan.Delete {
+			planned[o.Name] = outputOf(o.After, sensitive)
+		}
+	}
+	return changes, planned
+}

@@ -1,0 +1,105 @@
+// Package problem turns diagnostics into what is shown of them: a place, an
+// excerpt and the values concerned, with every known secret taken out.
+package problem
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/render"
+)
+
+// Problem is one diagnostic. It marshals to Terraform's JSON shape, with Callers added.
+type Problem struct {
+	Severity string   `json:"severity"`
+	Summary  string   `json:"summary"`
+	Detail   string   `json:"detail"`
+	Address  string   `json:"address,omitempty"`
+	Range    *Range   `json:"range,omitempty"`
+	Snippet  *Snippet `json:"snippet,omitempty"`
+	// Callers lead from the root template down to the one with the problem.
+	Callers []Range `json:"callers,omitempty"`
+}
+
+// The severities.
+const (
+	Error   = "error"
+	Warning = "warning"
+)
+
+// Title returns the summary after "Error: " or "Warning: ".
+func (p Problem) Title() string {
+	if p.Severity == Warning {
+		return "Warning: " + p.Summary
+	}
+	return "Error: " + p.Summary
+}
+
+// Range is a part of a file.
+type Range struct {
+	Filename string `json:"filename"`
+	Start    Pos    `json:"start"`
+	End      Pos    `json:"end"`
+}
+
+// Pos is a place in a file. Line is 0 if the whole file is meant.
+type Pos struct {
+	Line   int `json:"line"`
+	Column int `json:"column"`
+	Byte   int `json:"byte"`
+}
+
+func rangeOf(r hcl.Range) Range { return Range{r.Filename, Pos(r.Start), Pos(r.End)} }
+
+// String spells the start as editors take it: file:line:column.
+func (r Range) String() string {
+	if r.Start.Line == 0 {
+		return r.Filename
+	}
+	return fmt.Sprintf("%s:%d:%d", r.Filename, r.Start.Line, r.Start.Column)
+}
+
+// Describe returns warnings and then errors, each in source order and without repeats. The result is never nil.
+func Describe(diags hcl.Diagnostics, sources render.Sources) []Problem {
+	type identity struct{ title, detail, address, places string }
+	problems, seen := make([]Problem, 0, len(diags)), map[identity]bool{}
+	files, secrets := &library{sources: sources}, secretFinder{}
+	for _, d := range diags {
+		about, hidden := diag.ContextOf(d), secrets.in(d.EvalContext)
+		p := Problem{Severity: Error, Summary: d.Summary, Detail: hidden.scrub(d.Detail), Address: about.Address}
+		if d.Severity == hcl.DiagWarning {
+			p.Severity = Warning
+		}
+		for _, caller := range about.Callers {
+			p.Callers = append(p.Callers, rangeOf(caller))
+		}
+		if d.Subject != nil && d.Subject.Filename != "" {
+			p.Range = new(rangeOf(*d.Subject))
+			if p.Snippet = files.snippet(*d.Subject); p.Snippet != nil {
+				p.Snippet.Values = valuesOf(d, hidden)
+			}
+		}
+		if id := (identity{p.Title(), p.Detail, p.Address, fmt.Sprint(p.Range, p.Callers)}); !seen[id] {
+			seen[id] = true
+			problems = append(problems, p)
+		}
+	}
+	slices.SortStableFunc(problems, compare)
+	return problems
+}
+
+func compare(a, b Problem) int {
+	at, bt := *cmp.Or(a.Range, &Range{}), *cmp.Or(b.Range, &Range{})
+	return cmp.Or(
+		cmp.Compare(b.Severity, a.Severity),
+		cmp.Compare(at.Filename, bt.Filename),
+		cmp.Compare(at.Start.Line, bt.Start.Line),
+		cmp.Compare(at.Start.Column, bt.Start.Column),
+		addr.Natural(a.Address, b.Address),
+	)
+}
