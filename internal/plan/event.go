@@ -24,6 +24,8 @@ const (
 	Deleting     Step = "delete"
 	Forgetting   Step = "forget"
 	Provisioning Step = "provision"
+	Suspending   Step = "suspend"
+	Resuming     Step = "resume"
 )
 
 // Stage says how far a step has come.

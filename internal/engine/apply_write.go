@@ -1,0 +1,182 @@
+package engine
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/diag"
+	"hearth/internal/plan"
+	"hearth/internal/provider"
+	"hearth/internal/state"
+)
+
+// write is one journalled call: its intent is durable before it, and its outcome before anyone hears of it.
+type write struct {
+	*applier
+	*progress
+	own    owner
+	intent state.Intent
+	place  func(hcl.Diagnostics) hcl.Diagnostics
+}
+
+// startWrite passes the gate and announces the step. It returns nil if the write must not go on.
+func (a *applier) startWrite(own owner, op state.Operation, event plan.Event, place func(hcl.Diagnostics) hcl.Diagnostics) *write {
+	event.Type = own.subject.Type
+	if a.report(place(a.gate(event))) || a.stopped() {
+		return nil
+	}
+	intent := state.Intent{Key: event.Key, Operation: op, Type: event.Type, Provider: own.handle.addr}
+	return &write{a, a.track(event), own, intent, place}
+}
+
+func (a *applier) gate(event plan.Event) (diags hcl.Diagnostics) {
+	if a.options.Gate != nil {
+		a.tasks.Idle(func() { diags = diag.FromError("Change not allowed to go on", a.options.Gate(a.ctx, event)) })
+	}
+	return diags
+}
+
+// call records the intent and makes the call. It returns the record that closes the intent, if it can be closed.
+func (w *write) call(req provider.ApplyRequest) (provider.ApplyResponse, []state.Record, hcl.Diagnostics) {
+	if w.own.schema.Inert {
+		resp, diags := w.own.Apply(w.calls, req)
+		return resp, nil, diags
+	}
+	if !w.commit(state.Record{Begin: &w.intent}) {
+		return provider.ApplyResponse{}, nil, diag.Error(nil, "Change not started", "It could not be recorded first.")
+	}
+	resp, diags := w.own.Apply(w.calls, req)
+	if resp.InDoubt && diags.HasErrors() && (isNull(resp.Object.Value) || w.intent.Operation != state.Create) {
+		return resp, nil, diags
+	}
+	return resp, []state.Record{{End: &w.intent.Key}}, diags
+}
+
+// save commits the outcome, and adds to diags if that fails.
+func (w *write) save(diags hcl.Diagnostics, records ...state.Record) hcl.Diagnostics {
+	if !w.commit(records...) {
+		diags = append(diags, diag.Error(nil, "Outcome not saved", "The next run will find this change open, and settle it.")...)
+	}
+	return diags
+}
+
+// conclude reports how the write went, and counts it if it went well.
+func (w *write) conclude(value cty.Value, diags hcl.Diagnostics, count *int) bool {
+	diags = w.place(diags)
+	event := w.progress.end(value, diags)
+	if w.report(diags) {
+		return false
+	}
+	if !event.Container {
+		w.liveMu.Lock()
+		*count++
+		w.liveMu.Unlock()
+	}
+	return !w.report(w.place(w.gate(event)))
+}
+
+func (a *applier) create(it *instance, own owner, c *plan.Change, final proposal) (cty.Value, bool) {
+	w := a.startWrite(own, state.Create, plan.Event{Key: c.Key, Container: c.Container, Step: plan.Creating}, it.problems)
+	if w == nil {
+		return cty.NilVal, false
+	}
+	value, diags := w.create(it, c, final)
+	return value, w.conclude(value, diags, &a.counts.Add)
+}
+
+func (w *write) create(it *instance, c *plan.Change, final proposal) (cty.Value, hcl.Diagnostics) {
+	req := provider.ApplyRequest{Subject: w.own.subject, Prior: nothing(it.schema).Object, Planned: final.Planned, Config: it.bare}
+	old, diags := w.release(c)
+	if finder, ok := w.own.Provider.(provider.Finder); ok && !diags.HasErrors() && !it.schema.Inert {
+		req.Mark = strings.ToLower(rand.Text())
+		var more hcl.Diagnostics
+		req.Note, more = finder.Prepare(w.calls, req)
+		diags = append(diags, more...)
+	}
+	if diags.HasErrors() {
+		return cty.NilVal, append(diags, w.restore(old, c.Before)...)
+	}
+
+	w.intent.Mark, w.intent.Note, w.intent.Dependencies = req.Mark, req.Note, c.Dependencies
+	resp, closing, more := w.call(req)
+	obj, diags := checkResult(it, final, resp, append(diags, more...))
+	if isNull(obj.Value) {
+		if diags = w.save(diags, closing...); !resp.InDoubt {
+			diags = append(diags, w.restore(old, c.Before)...)
+		}
+		return cty.NilVal, diags
+	}
+	base := record(c)
+	base.Tainted = diags.HasErrors() || it.body.Provision != nil
+	stored, more := encode(base, obj, it.schema)
+	if stored == nil {
+		return cty.NilVal, append(diags, more...) // the intent stays open, as the only trace of the object
+	}
+	value := marked(obj, it.schema)
+	it.before = value
+	diags = w.save(diags, append(succeed(old, w.deposedKeys[c.Addr], stored), closing...)...)
+	if it.body.Provision != nil && !diags.HasErrors() {
+		if diags = append(diags, it.body.Provision(w.calls, it.Instance, value, w.print)...); !diags.HasErrors() {
+			sound := *stored
+			sound.Tainted = false
+			diags = w.save(diags, state.Record{Put: &sound})
+		}
+	}
+	return value, diags
+}
+
+func (a *applier) update(it *instance, own owner, c *plan.Change, prior provider.Object, final proposal) (cty.Value, bool) {
+	old := a.object(c.Key)
+	if final.action == plan.NoOp && !old.Released && (c.MayReplace || !c.After.IsWhollyKnown()) {
+		// What was unknown has turned out the same.
+		prior.Sensitive = final.Planned.Sensitive
+		stored, diags := encode(declaredAs(*old, c), prior, it.schema)
+		return marked(prior, it.schema), it.ok(diags) && (sameObject(stored, old) || a.commit(state.Record{Put: stored}))
+	}
+	if it.ForbidUpdate {
+		return cty.NilVal, it.ok(restricted(it, "update"))
+	}
+	w := a.startWrite(own, state.Update, plan.Event{Key: c.Key, Container: c.Container, Step: plan.Updating, Value: c.Before}, it.problems)
+	if w == nil {
+		return cty.NilVal, false
+	}
+	value, diags := w.update(it, c, prior, final)
+	return value, w.conclude(value, diags, &a.counts.Change)
+}
+
+func (w *write) update(it *instance, c *plan.Change, prior provider.Object, final proposal) (cty.Value, hcl.Diagnostics) {
+	diags := w.reclaim(c)
+	if diags.HasErrors() {
+		return cty.NilVal, diags
+	}
+	obj := prior
+	obj.Sensitive = final.Planned.Sensitive
+	var closing []state.Record
+	if final.action != plan.NoOp { // otherwise only what is sensitive has changed
+		config := it.bare
+		if it.body.Ignore != nil {
+			config = it.body.Ignore(prior.Value, config)
+		}
+		resp, ending, more := w.call(provider.ApplyRequest{Subject: w.own.subject, Prior: prior, Planned: final.Planned, Config: config})
+		obj, diags = checkResult(it, final, resp, append(diags, more...))
+		if closing = ending; isNull(obj.Value) {
+			return cty.NilVal, w.save(diags, closing...)
+		}
+	}
+	old := w.object(c.Key)
+	base := declaredAs(*old, c)
+	if diags.HasErrors() {
+		// It may still rest on what it rested on, and hold the secrets that it held.
+		base.Dependencies = sortedSet(slices.Concat(old.Dependencies, c.Dependencies))
+		obj.Sensitive = append(obj.Sensitive, prior.Sensitive...)
+	}
+	stored, more := encode(base, obj, it.schema)
+	if stored == nil {
+		return cty.NilVal, append(diags, more...)
+	}
+	return marked(obj, it.schema), w.save(diags, append(closing, state.Record{Put: stored})...)
+}

@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/plan"
+	"hearth/internal/provider"
+)
+
+// proposal is a provider's answer to one configuration. Plan and apply both ask for it.
+type proposal struct {
+	provider.PlanResponse
+	// action is NoOp, Create, Update, or DeleteThenCreate for either kind of replacement.
+	action plan.Action
+}
+
+// propose asks what prior, which may be null, would become.
+func (it *instance) propose(p provider.Provider, prior provider.Object, final bool) (proposal, bool) {
+	creates, config := isNull(prior.Value), it.bare
+	if !creates && it.body.Ignore != nil {
+		config = it.body.Ignore(prior.Value, config)
+	}
+	resp, diags := p.Plan(it.walk().calls, provider.PlanRequest{Subject: it.subject(), Prior: prior, Config: config, Sensitive: it.sensitive, Final: final})
+	if !it.ok(diags) {
+		return proposal{}, false
+	}
+	resp.Planned = it.withConfigMarks(resp.Planned)
+	if creates {
+		resp.Replace = nil
+		return proposal{resp, plan.Create}, true
+	}
+	if resp.Lenient && it.body.Keep != nil {
+		resp.Planned.Value = it.body.Keep(prior.Value, resp.Planned.Value)
+	}
+	if it.schema.Block == nil {
+		resp.Planned.Sensitive = append(resp.Planned.Sensitive, stillSecret(prior, resp.Planned.Value)...)
+	}
+	resp.Replace = slices.DeleteFunc(slices.Clone(resp.Replace), func(path cty.Path) bool {
+		return !changesAt(path, prior.Value, resp.Planned.Value) && !it.setsWriteOnly(path)
+	})
+	switch {
+	case len(resp.Replace) > 0:
+		return proposal{resp, plan.DeleteThenCreate}, true
+	case sameValue(prior.Value, resp.Planned.Value):
+		return proposal{resp, plan.NoOp}, true
+	default:
+		return proposal{resp, plan.Update}, true
+	}
+}
+
+// stillSecret lists the sensitive parts of prior that planned carries over. With
+// no schema to say what is secret, a value stays so for as long as it stays.
+func stillSecret(prior provider.Object, planned cty.Value) []cty.Path {
+	return slices.DeleteFunc(slices.Clone(prior.Sensitive), func(path cty.Path) bool { return changesAt(path, prior.Value, planned) })
+}
+
+// changesAt reports whether the values differ, or may, at a path that either may lack.
+func changesAt(path cty.Path, before, after cty.Value) bool {
+	was, wasErr := path.Apply(before)
+	now, nowErr := path.Apply(after)
+	switch {
+	case wasErr != nil && nowErr != nil:
+		return !sameValue(before, after)
+	case wasErr != nil:
+		return !now.IsNull()
+	case nowErr != nil:
+		return !was.IsNull()
+	default:
+		return !sameValue(was, now)
+	}
+}
+
+// setsWriteOnly reports whether path is a write-only attribute with a value, which no object ever shows.
+func (it *instance) setsWriteOnly(path cty.Path) bool {
+	block := it.schema.Block
+	for _, step := range path {
+		name, isAttr := step.(cty.GetAttrStep)
+		if !isAttr || block == nil {
+			continue
+		}
+		nested := block.Blocks[name.Name]
+		if a := block.Attributes[name.Name]; a != nil && a.WriteOnly {
+			return true
+		} else if a != nil {
+			nested = a.Nested
+		}
+		if block = nil; nested != nil {
+			block = nested.Block
+		}
+	}
+	return false
+}
+
+// restsOnUnknowns reports whether every reason for a replacement may yet go away.
+func (p proposal) restsOnUnknowns() bool {
+	for _, path := range p.Replace {
+		if v, err := path.Apply(p.Planned.Value); err != nil || v.IsWhollyKnown() {
+			return false
+		}
+	}
+	return len(p.Replace) > 0
+}

@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"hearth/internal/diag"
+	"hearth/internal/mark"
+	"hearth/internal/provider"
+	"hearth/internal/state"
+)
+
+// This file converts between an object as stored, as a provider sees it, and as a program does.
+
+func asStored(obj *state.Object) provider.Stored {
+	return provider.Stored{
+		Type: obj.Type, SchemaVersion: obj.SchemaVersion, JSON: obj.Attributes, Flatmap: obj.Flatmap,
+		Private: obj.Private, Identity: obj.Identity, IdentityVersion: obj.IdentityVersion,
+	}
+}
+
+// withValue pairs a stored object's private parts with its value, which may be marked.
+func withValue(obj *state.Object, value cty.Value) provider.Object {
+	bare, sensitive := mark.Split(value)
+	return provider.Object{Value: bare, Sensitive: sensitive, Private: obj.Private, Identity: obj.Identity, IdentityVersion: obj.IdentityVersion}
+}
+
+// load has the provider decode and upgrade a stored object.
+func load(ctx context.Context, p provider.Provider, obj *state.Object) (provider.Object, hcl.Diagnostics) {
+	loaded, diags := p.Load(ctx, asStored(obj))
+	loaded.Sensitive = slices.Concat(loaded.Sensitive, obj.Sensitive)
+	return loaded, diags
+}
+
+// decode reads a stored object without its provider, which works if the schema has not moved on.
+func decode(obj *state.Object, schema *provider.Schema) (provider.Object, bool) {
+	if obj.SchemaVersion != schema.Version || schema.Block == nil {
+		return provider.Object{}, false
+	}
+	value, err := ctyjson.Unmarshal(obj.Attributes, schema.Type())
+	if err != nil {
+		return provider.Object{}, false
+	}
+	decoded := withValue(obj, value)
+	decoded.Sensitive = obj.Sensitive
+	return decoded, true
+}
+
+// marked returns the object's value with all its sensitive marks.
+func marked(obj provider.Object, schema *provider.Schema) cty.Value {
+	return mark.Join(obj.Value, slices.Concat(obj.Sensitive, schema.SensitivePaths(obj.Value)))
+}
+
+// encode returns a copy of base that holds obj.
+func encode(base state.Object, obj provider.Object, schema *provider.Schema) (*state.Object, hcl.Diagnostics) {
+	typ := schema.Type()
+	if schema.Block == nil {
+		typ = obj.Value.Type()
+	}
+	attributes, err := ctyjson.Marshal(obj.Value, typ)
+	if err != nil {
+		return nil, diag.Error(nil, "Provider produced an invalid object", "%s cannot be stored: %s.", base.Key, err)
+	}
+	base.SchemaVersion, base.Attributes, base.Flatmap = schema.Version, attributes, nil
+	base.Private, base.Identity, base.IdentityVersion = obj.Private, obj.Identity, obj.IdentityVersion
+	base.Sensitive = nil
+	if paths := slices.Concat(obj.Sensitive, schema.SensitivePaths(obj.Value)); len(paths) > 0 {
+		_, base.Sensitive = mark.Split(mark.Join(obj.Value, paths)) // each once, in order, and only those that exist
+	}
+	return &base, nil
+}
+
+// sameObject reports whether storing b in place of a would change nothing.
+func sameObject(a, b *state.Object) bool {
+	if a == b || a == nil || b == nil {
+		return a == b
+	}
+	return a.Key == b.Key && a.Type == b.Type && a.Provider == b.Provider && a.SchemaVersion == b.SchemaVersion &&
+		a.CreateBeforeDestroy == b.CreateBeforeDestroy && a.Tainted == b.Tainted && a.Retain == b.Retain &&
+		a.Released == b.Released && a.Container == b.Container && a.IdentityVersion == b.IdentityVersion &&
+		bytes.Equal(a.Private, b.Private) && sameJSON(a.Identity, b.Identity) && sameJSON(a.Attributes, b.Attributes) &&
+		slices.Equal(a.Dependencies, b.Dependencies) && samePaths(a.Sensitive, b.Sensitive)
+}
+
+func sameJSON(a, b []byte) bool {
+	if bytes.Equal(a, b) {
+		return true
+	}
+	var compactA, compactB bytes.Buffer
+	return json.Compact(&compactA, a) == nil && json.Compact(&compactB, b) == nil && bytes.Equal(compactA.Bytes(), compactB.Bytes())
+}
+
+func samePaths(a, b []cty.Path) bool {
+	return slices.EqualFunc(a, b, cty.Path.Equals) || cty.NewPathSet(a...).Equal(cty.NewPathSet(b...))
+}
+
+// sameValue reports whether two unmarked values are known to be equal.
+func sameValue(a, b cty.Value) bool {
+	if !a.IsWhollyKnown() || !b.IsWhollyKnown() {
+		return false
+	}
+	return a.RawEquals(b) || a.Equals(b).RawEquals(cty.True)
+}
+
+func isNull(v cty.Value) bool { return v == cty.NilVal || v.IsNull() }
+
+// deposed returns obj under a deposed key.
+func deposed(obj *state.Object, key string) *state.Object {
+	old := *obj
+	old.Deposed = key
+	return &old
+}
+
+// newDeposedKey has the eight hex digits that Terraform's state requires.
+func newDeposedKey() string {
+	var key [4]byte
+	_, _ = rand.Read(key[:]) // it never fails
+	return hex.EncodeToString(key[:])
+}

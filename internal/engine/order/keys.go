@@ -1,0 +1,122 @@
+package order
+
+import (
+	"strings"
+
+	"hearth/internal/addr"
+	"hearth/internal/plan"
+	"hearth/internal/state"
+)
+
+// item is one object: stored, planned, or both.
+type item struct {
+	change *plan.Change  // nil if the plan leaves it out
+	stored *state.Object // nil if it is new
+	names  []string      // the dependencies that would mean it
+}
+
+func (it *item) storedDependencies() []string {
+	if it.stored == nil {
+		return nil
+	}
+	return it.stored.Dependencies
+}
+
+func (it *item) action() plan.Action {
+	if it.change == nil {
+		return plan.NoOp
+	}
+	return it.change.Action
+}
+
+// removes reports whether the stored object goes away.
+func (it *item) removes() bool {
+	a := it.action()
+	return a == plan.Delete || a == plan.Forget || a.Replaces() && !it.change.KeepOld
+}
+
+// makes reports whether an object is created or updated.
+func (it *item) makes() bool {
+	a := it.action()
+	return a == plan.Create || a == plan.Update || a.Replaces()
+}
+
+// index holds the managed objects of a plan, by what they can be depended on as.
+type index struct {
+	items   []*item
+	members map[string][]*item
+}
+
+func newIndex(changes []*plan.Change, stored *state.State) *index {
+	x := &index{members: map[string][]*item{}}
+	var names Namer
+	add := func(key state.Key, it *item) {
+		if key.Addr.Resource.Mode != addr.Managed {
+			return
+		}
+		it.names = names.Of(key.Addr)
+		x.items = append(x.items, it)
+		for _, name := range it.names {
+			x.members[name] = append(x.members[name], it)
+		}
+	}
+	planned := make(map[state.Key]bool, len(changes))
+	for _, c := range changes {
+		planned[c.Key] = true
+		add(c.Key, &item{change: c, stored: stored.Objects[c.Key]})
+	}
+	for key, obj := range stored.Objects {
+		if !planned[key] {
+			add(key, &item{stored: obj})
+		}
+	}
+	return x
+}
+
+// follow visits each item that the dependencies mean, and then those that visit returns.
+func (x *index) follow(dependencies [][]string, visit func(*item) []string) {
+	seen := map[string]bool{}
+	for len(dependencies) > 0 {
+		next := dependencies[len(dependencies)-1]
+		dependencies = dependencies[:len(dependencies)-1]
+		for _, name := range next {
+			if seen[name] {
+				continue
+			}
+			seen[name] = true
+			for _, it := range x.members[name] {
+				dependencies = append(dependencies, visit(it))
+			}
+		}
+	}
+}
+
+// Namer says which stored dependencies would mean an instance. The zero value is ready.
+type Namer struct {
+	cache map[addr.Instance][]string
+}
+
+// Of returns the instance's own declaration, and "NAME/" for it and for each container around it.
+func (n *Namer) Of(a addr.Instance) []string {
+	a.Key = addr.NoKey
+	if names, ok := n.cache[a]; ok {
+		return names
+	}
+	own := a.Declaration()
+	names := []string{own}
+	if a.Resource.Type == "" {
+		names = append(names, own+"/")
+	}
+	for i := range len(own) {
+		if own[i] == '/' {
+			names = append(names, own[:i+1])
+		}
+	}
+	if !strings.Contains(own, "/") {
+		if n.cache == nil {
+			n.cache = map[addr.Instance][]string{}
+		}
+		n.cache[a] = names
+	}
+	return names
+}

@@ -1,0 +1,231 @@
+// Package order decides what each create, update and delete of a plan waits for.
+//
+// The walk already makes every object after those that it refers to. All the
+// rest is here, and comes from the dependencies stored with the old objects:
+//
+//   - An object is deleted before anything that it depended on.
+//   - A replacement deletes and then creates, or the reverse if it creates before destroying.
+//   - An ordinary delete comes before every create or update of what it depended
+//     on, or of what depended on it. A create-before-destroy delete comes after them.
+//   - A delete waits for the resources that its provider's configuration reads.
+//
+// Dependencies pass through objects that do not change. They are drawn through
+// one join for each declaration, so the graph is linear in the size of the state.
+package order
+
+import (
+	"errors"
+	"slices"
+
+	"hearth/internal/plan"
+	"hearth/internal/state"
+)
+
+// Step is a vertex of the order: a change's make half, its delete half, or a join.
+type Step struct {
+	// Change is nil for a join.
+	Change  *plan.Change
+	Deletes bool
+	// After lists the positions of the steps that must be done first.
+	After []int32
+}
+
+// ErrCycle means that the program's own references leave no possible order.
+var ErrCycle = errors.New("the planned changes depend on each other in a cycle")
+
+// Of orders the changes. A plan that deletes nothing needs no steps.
+func Of(changes []*plan.Change, stored *state.State) ([]Step, error) {
+	if !slices.ContainsFunc(changes, func(c *plan.Change) bool { return (&item{change: c}).removes() }) {
+		return nil, nil
+	}
+	b := builder{index: newIndex(changes, stored)}
+	b.addHalves()
+	b.addWalk()
+
+	deletes := func(i int) int32 { return b.deletes[i] }
+	makes := func(i int) int32 { return only(b.items[i].makes(), b.makes[i]) }
+	early := func(i int) int32 { return only(!b.deletesLate(i), b.deletes[i]) }
+	late := func(i int) int32 { return only(b.deletesLate(i), b.deletes[i]) }
+	b.relate(dependentsFirst, deletes, deletes, needed)
+	for _, way := range []direction{dependentsFirst, dependenciesFirst} {
+		b.relate(way, early, makes, preferred)
+		b.relate(way, makes, late, preferred)
+	}
+	if !b.untangle() {
+		return nil, ErrCycle
+	}
+	return b.finish(), nil
+}
+
+const none int32 = -1
+
+func only(condition bool, step int32) int32 {
+	if condition {
+		return step
+	}
+	return none
+}
+
+type builder struct {
+	*index
+	graph
+	steps          []Step
+	makes, deletes []int32 // by position in items
+}
+
+func (b *builder) add(step Step) int32 {
+	b.steps = append(b.steps, step)
+	b.size++
+	return b.size - 1
+}
+
+func (b *builder) deletesLate(i int) bool {
+	c := b.items[i].change
+	return c != nil && (c.Deposed != "" || c.Action == plan.CreateThenDelete || c.Action != plan.DeleteThenCreate && c.CreateBeforeDestroy)
+}
+
+func (b *builder) addHalves() {
+	for i, it := range b.items {
+		made, deleted := none, none
+		if a := it.action(); it.change != nil && a != plan.Delete && a != plan.Forget && it.change.Deposed == "" {
+			made = b.add(Step{Change: it.change})
+		}
+		if it.removes() {
+			deleted = b.add(Step{Change: it.change, Deletes: true})
+		}
+		b.makes, b.deletes = append(b.makes, made), append(b.deletes, deleted)
+		if b.deletesLate(i) {
+			b.connect(made, deleted, required)
+		} else {
+			b.connect(deleted, made, required)
+		}
+	}
+}
+
+// joins hands out one join for each dependency.
+func (b *builder) joins() func(name string) int32 {
+	byName := map[string]int32{}
+	return func(name string) int32 {
+		join, ok := byName[name]
+		if !ok {
+			join = b.add(Step{})
+			byName[name] = join
+		}
+		return join
+	}
+}
+
+// addWalk draws the waits that the walk has of itself, so that no cycle can hide in them.
+func (b *builder) addWalk() {
+	if !slices.ContainsFunc(b.makes, func(step int32) bool { return step != none }) {
+		return
+	}
+	made := b.joins()
+	current := map[state.Key]int32{}
+	for i, it := range b.items {
+		if it.change == nil {
+			continue
+		}
+		for _, name := range it.change.ProviderNeeds {
+			b.connect(made(name), b.deletes[i], walked)
+		}
+		if b.makes[i] == none {
+			continue
+		}
+		current[it.change.Key] = b.makes[i]
+		for _, name := range it.names {
+			b.connect(b.makes[i], made(name), walked)
+		}
+		for _, name := range it.change.Dependencies {
+			b.connect(made(name), b.makes[i], walked)
+		}
+	}
+	// An object left deposed by an earlier run serves until its successor is sound.
+	for i, it := range b.items {
+		if it.change != nil && it.change.Deposed != "" {
+			if successor, ok := current[state.Key{Addr: it.change.Addr}]; ok {
+				b.connect(successor, b.deletes[i], preferred)
+			}
+		}
+	}
+}
+
+type direction bool
+
+const (
+	dependentsFirst   direction = true
+	dependenciesFirst direction = false
+)
+
+// relate puts each first step before each second step that the stored
+// dependencies lead to, at any remove, in the given direction.
+func (b *builder) relate(way direction, first, second func(i int) int32, s strength) {
+	if !b.any(first) || !b.any(second) {
+		return
+	}
+	depended := map[string]bool{}
+	for _, it := range b.items {
+		for _, name := range it.storedDependencies() {
+			depended[name] = true
+		}
+	}
+	join := b.joins()
+	for i, it := range b.items {
+		in := slices.DeleteFunc(slices.Clone(it.names), func(name string) bool { return !depended[name] })
+		out := it.storedDependencies()
+		if way == dependenciesFirst {
+			in, out = out, in
+		}
+		through := none
+		if len(in) > 0 && len(out) > 0 {
+			through = b.add(Step{})
+		}
+		for _, name := range in {
+			b.connect(join(name), second(i), b.leniency(i, s))
+			b.connect(join(name), through, min(s, indirect))
+		}
+		for _, name := range out {
+			b.connect(first(i), join(name), required)
+			b.connect(through, join(name), required)
+		}
+	}
+}
+
+// leniency weakens a deposed object's wait: what was stored as depending on its
+// declaration may well have meant its successor.
+func (b *builder) leniency(i int, s strength) strength {
+	if c := b.items[i].change; c != nil && c.Deposed != "" {
+		return min(s, doubtful)
+	}
+	return s
+}
+
+func (b *builder) any(step func(i int) int32) bool {
+	for i := range b.items {
+		if step(i) != none {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *builder) finish() []Step {
+	for _, e := range b.edges {
+		if e.strength != walked {
+			b.steps[e.to].After = append(b.steps[e.to].After, e.from)
+		}
+	}
+	return b.steps
+}
+
+// Reverse returns the steps with every wait turned round.
+func Reverse(steps []Step) []Step {
+	reversed := make([]Step, len(steps))
+	for i, step := range steps {
+		reversed[i].Change, reversed[i].Deletes = step.Change, step.Deletes
+		for _, earlier := range step.After {
+			reversed[earlier].After = append(reversed[earlier].After, int32(i))
+		}
+	}
+	return reversed
+}

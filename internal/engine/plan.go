@@ -1,0 +1,186 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/engine/order"
+	"hearth/internal/plan"
+	"hearth/internal/program"
+	"hearth/internal/state"
+)
+
+// Plan validates prog and compares it with stored. It writes nothing. With
+// errors, the plan is nil or partial, and must not be applied.
+func (e *Engine) Plan(ctx context.Context, prog *program.Program, stored *state.State, req plan.Request) (*plan.Plan, hcl.Diagnostics) {
+	var all reporter
+	// A plan of everything checks each plain resource itself, so that is not done twice.
+	whole := req.Mode == plan.Normal && len(req.Targets)+len(req.Excludes) == 0
+	if all.report(e.validate(ctx, prog, validator{repeatedOnly: whole})) {
+		if whole {
+			all.report(e.Validate(ctx, prog))
+		}
+		return nil, all.diagnostics()
+	}
+	stored, recovered, diags := e.recover(ctx, prog, stored)
+	if all.report(diags) {
+		return nil, all.diagnostics()
+	}
+	stored, movedFrom, diags := move(prog, stored, req)
+	if all.report(diags) {
+		return nil, all.diagnostics()
+	}
+
+	p := e.newPlanner(ctx, prog, stored, req)
+	p.movedFrom, p.recovered = movedFrom, recovered
+	made, diags := p.plan()
+	if !diags.HasErrors() && len(p.restless) > 0 && !made.Empty() {
+		made, diags = p.planRestless(ctx, made, diags)
+	}
+	if whole && ctx.Err() == nil && (diags.HasErrors() || len(made.Deferred) > 0) {
+		// The plan did not reach everything. Errors in the source explain more than their effects do.
+		if all.report(e.Validate(ctx, prog)) {
+			return nil, all.diagnostics()
+		}
+	}
+	all.report(diags)
+	return made, all.diagnostics()
+}
+
+// planner is the visitor that plans.
+type planner struct {
+	*walk
+	request   plan.Request
+	movedFrom map[addr.Instance]addr.Instance
+	// forced has the instances to replace though nothing in them changed.
+	forced map[addr.Instance]plan.Reason
+	// imports has IDs that the command line gave, instead of the program.
+	imports map[addr.Instance]string
+
+	results   sync.Mutex
+	prior     *state.State
+	claimed   map[state.Key]*handle // the objects that a declaration has planned, and its provider
+	changes   []*plan.Change
+	drift     map[state.Key]*plan.Change
+	recovered []plan.Recovery
+	restless  []addr.Instance
+	waiting   []*state.Object // left alone, so what they need must stay
+}
+
+func (e *Engine) newPlanner(ctx context.Context, prog *program.Program, stored *state.State, req plan.Request) *planner {
+	p := &planner{
+		walk: e.newWalk(ctx, prog, program.Plan, stored), request: req, prior: stored.Clone(),
+		forced: map[addr.Instance]plan.Reason{}, claimed: map[state.Key]*handle{}, drift: map[state.Key]*plan.Change{},
+	}
+	p.visitor, p.time = p, time.Now().UTC().Truncate(time.Second)
+	if req.Mode != plan.Destroy {
+		p.selection = selection{targets: req.Targets, excludes: req.Excludes}
+	}
+	for _, at := range req.Replace {
+		p.forced[at] = plan.ReplaceRequested
+	}
+	return p
+}
+
+func (p *planner) visit(it *instance) {
+	switch it.Addr.Mode {
+	case addr.Data:
+		p.visitData(it)
+	case addr.Ephemeral:
+		p.openLease(it)
+	default:
+		p.visitManaged(it)
+	}
+}
+
+func (p *planner) plan() (*plan.Plan, hcl.Diagnostics) {
+	made := &plan.Plan{Request: p.request, Time: p.time, Prior: p.prior}
+	var sound bool
+	if p.request.Mode == plan.Destroy {
+		sound = p.run(p.needInputs) && p.run(p.planDestroy)
+	} else {
+		sound = p.run(p.needSelected) && p.run(p.planUnclaimed) && p.walkOutputs()
+	}
+	if sound {
+		p.checkRequest()
+		p.settleOrder()
+		made.Outputs = p.planOutputs()
+	}
+	made.Checks = p.finishProgram(sound && p.request.Mode == plan.Normal)
+
+	byKey := func(a, b *plan.Change) int { return a.Key.Compare(b.Key) }
+	made.Changes = slices.SortedFunc(slices.Values(p.changes), byKey)
+	made.Drift = slices.SortedFunc(maps.Values(p.drift), byKey)
+	made.Recovered = slices.SortedFunc(slices.Values(p.recovered), func(a, b plan.Recovery) int { return a.Compare(b.Key) })
+	if p.request.Mode == plan.Normal {
+		made.Deferred = slices.SortedFunc(slices.Values(p.deferrals), func(a, b plan.Deferral) int { return addr.Natural(a.Address, b.Address) })
+	}
+	return made, p.end()
+}
+
+// planRestless plans again, from the refreshed state, with the restless objects replaced.
+func (p *planner) planRestless(ctx context.Context, first *plan.Plan, diags hcl.Diagnostics) (*plan.Plan, hcl.Diagnostics) {
+	req := p.request
+	req.SkipRefresh = true
+	again := p.newPlanner(ctx, p.prog, first.Prior, req)
+	again.movedFrom, again.recovered, again.drift = p.movedFrom, p.recovered, p.drift
+	for _, at := range p.restless {
+		again.forced[at] = cmp.Or(again.forced[at], plan.ReplaceTriggered)
+	}
+	again.report(diags)
+	second, diags := again.plan()
+	second.Request = p.request
+	return second, diags
+}
+
+func (p *planner) addChange(c *plan.Change) {
+	c.MovedFrom = p.movedFrom[c.Addr]
+	p.results.Lock()
+	defer p.results.Unlock()
+	p.changes = append(p.changes, c)
+}
+
+// checkRequest tells the user of addresses that did nothing.
+func (p *planner) checkRequest() {
+	if p.prog.StrictTargets && p.selection.partial() && len(p.deferrals) == 0 {
+		addresses := p.root.addresses(nil)
+		for key := range p.stored.Objects {
+			addresses = append(addresses, key.Addr.String())
+		}
+		p.checkTargets(p.selection, addresses)
+	}
+	for _, at := range p.request.Replace {
+		if p.claimed[state.Key{Addr: at}] != nil {
+			continue
+		}
+		complain := diag.Warning
+		if p.prog.StrictTargets {
+			complain = diag.Error
+		}
+		p.report(complain(nil, "Nothing to replace", "This plan has no instance with the address %s. For a repeated resource, give the key as well.", at))
+	}
+}
+
+// settleOrder makes the adjustments that need the whole plan, and checks that it can be ordered.
+func (p *planner) settleOrder() {
+	withheld := order.Withhold(p.changes, p.prior, p.waiting)
+	p.changes = slices.DeleteFunc(p.changes, func(c *plan.Change) bool {
+		if withheld[c] && len(p.deferrals) > 0 {
+			p.addDeferral(plan.Deferral{Address: c.Key.String(), Reason: "it is to be deleted, but something deferred may still need it"})
+		} else if withheld[c] {
+			p.report(diag.Warning(nil, "Deletion left out", "%s stays for now, as something outside the targets still depends on it.", c.Key))
+		}
+		return withheld[c]
+	})
+	order.Spread(p.changes, p.prior)
+	_, err := order.Of(p.changes, p.prior)
+	p.report(diag.FromError("Cycle", err))
+}

@@ -1,0 +1,248 @@
+package engine
+
+import (
+	"cmp"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/diag"
+	"hearth/internal/mark"
+	"hearth/internal/plan"
+	"hearth/internal/program"
+	"hearth/internal/provider"
+	"hearth/internal/state"
+)
+
+func (p *planner) visitManaged(it *instance) {
+	connected := it.connect()
+	if connected == nil {
+		return
+	}
+	p.results.Lock()
+	p.claimed[it.key()] = it.handle
+	p.results.Unlock()
+
+	own := owner{connected, it.handle, it.schema, it.subject()}
+	obj := p.stored.Objects[it.key()]
+	switch {
+	case obj == nil:
+		if found, id, ok := p.importObject(it, own); ok {
+			p.planManaged(it, own, found, id)
+		}
+	case obj.Type != it.Type && it.Addr.Type == "":
+		// The type has changed, so only the old one's provider understands the old object.
+		p.withOwner(obj.Addr, obj.Provider, func(h *handle, _ hold) {
+			if h == nil {
+				it.ok(diag.Error(nil, providerUnavailable, "%s is needed to replace this object, but cannot be configured yet.", obj.Provider))
+			} else if old, ok := p.ownerOf(obj.Key, obj.Type, h); ok {
+				p.refreshAndPlan(it, own, old, obj)
+			}
+		})
+	default:
+		p.refreshAndPlan(it, own, own, obj)
+	}
+}
+
+func (p *planner) refreshAndPlan(it *instance, own, old owner, obj *state.Object) {
+	if found, diags := p.refresh(old, obj); it.ok(diags) {
+		p.planManaged(it, own, found, "")
+	}
+}
+
+func (p *planner) planManaged(it *instance, own owner, found existing, importID string) {
+	it.before = found.marked
+	if p.request.Mode != plan.Normal {
+		p.keep(it, found)
+		return
+	}
+	if !it.evaluate() || !it.validate(own) {
+		return
+	}
+	c, ok := p.decide(it, own, found)
+	if !ok || !p.permitted(it, c) {
+		return
+	}
+	c.ImportID = importID
+	c.Validated = it.bare.IsWhollyKnown() && !it.config.HasMarkDeep(mark.Ephemeral)
+	p.addChange(c)
+	if it.verify(c.After) {
+		it.finish(c.After, c)
+	}
+}
+
+// keep gives an instance the value that it has, for a plan that does not compare it with the program.
+func (p *planner) keep(it *instance, found existing) {
+	if found.stored == nil || found.stored.Type != it.Type {
+		it.finishUnknown()
+		return
+	}
+	if it.Open == nil || it.evaluate() {
+		it.finish(found.marked, nil)
+	}
+}
+
+// decide works out the action, and the object that it would leave.
+func (p *planner) decide(it *instance, own owner, found existing) (*plan.Change, bool) {
+	c := it.newChange(plan.Create)
+	creation := nothing(it.schema).Object
+	if found.stored != nil {
+		var ok bool
+		if c.Reason, ok = p.forcedReason(it, found.stored); !ok {
+			return nil, false
+		}
+		c.Action, c.Before = plan.DeleteThenCreate, found.marked
+		if it.CreateBeforeDestroy {
+			c.Action = plan.CreateThenDelete
+		}
+	}
+	if found.stored != nil && found.stored.Type == it.Type && !found.stored.Tainted {
+		update, ok := it.propose(own, found.Object, false)
+		if !ok {
+			return nil, false
+		}
+		if update.action != plan.DeleteThenCreate && c.Reason == "" {
+			p.inPlace(c, it, found, update)
+			return c, true
+		}
+		c.ReplacePaths, c.MayReplace = update.Replace, it.Tentative && c.Reason == "" && update.restsOnUnknowns()
+		c.Reason, creation.Private = cmp.Or(c.Reason, plan.ReplaceCannotUpdate), update.Planned.Private
+	}
+	create, ok := it.propose(own, creation, false)
+	if !ok {
+		return nil, false
+	}
+	c.After, c.Private = marked(create.Planned, it.schema), create.Planned.Private
+	return c, true
+}
+
+func (p *planner) inPlace(c *plan.Change, it *instance, found existing, update proposal) {
+	c.Action, c.DataLoss = update.action, update.DataLoss
+	c.After, c.Private = marked(update.Planned, it.schema), update.Planned.Private
+	if c.Action == plan.NoOp {
+		_, before := mark.Split(c.Before)
+		_, after := mark.Split(c.After)
+		if found.stored.Released || !samePaths(before, after) {
+			c.Action = plan.Update
+		} else {
+			c.After = c.Before // one copy in memory
+		}
+	}
+	if update.Restless {
+		p.results.Lock()
+		p.restless = append(p.restless, it.at)
+		p.results.Unlock()
+	}
+}
+
+// forcedReason says why an object must be replaced whatever its values, or is "".
+func (p *planner) forcedReason(it *instance, obj *state.Object) (plan.Reason, bool) {
+	switch {
+	case obj.Tainted:
+		return plan.ReplaceTainted, true
+	case obj.Type != it.Type:
+		return plan.ReplaceCannotUpdate, true
+	case it.node.scope.replaced:
+		return plan.ReplaceTriggered, true
+	}
+	if it.body.Triggered != nil {
+		if triggered, diags := it.body.Triggered(it.Instance); !it.ok(diags) || triggered {
+			return plan.ReplaceTriggered, !diags.HasErrors()
+		}
+	}
+	return p.forced[it.at], true
+}
+
+func (p *planner) permitted(it *instance, c *plan.Change) bool {
+	switch {
+	case c.Action.Replaces() && it.ForbidReplace && !c.MayReplace:
+		return it.ok(restricted(it, "replace"))
+	case c.Action == plan.Update && it.ForbidUpdate:
+		return it.ok(restricted(it, "update"))
+	case c.Action.Replaces():
+		return !p.report(prevented(c, p.removal(c.Key)))
+	default:
+		return true
+	}
+}
+
+func restricted(it *instance, action string) hcl.Diagnostics {
+	return diag.Error(nil, "Restricted action", "This change would %s %s, which its restricted_actions forbid.", action, it.at)
+}
+
+func prevented(c *plan.Change, removal program.Removal) hcl.Diagnostics {
+	if removal.Prevent == nil || c.Deposed != "" {
+		return nil
+	}
+	return diag.Error(removal.Prevent, "Resource instance cannot be destroyed",
+		"Resource instance %s has prevent_destroy set, but the plan calls for it to be destroyed. To go on, remove prevent_destroy, or leave the resource out with -exclude.", c.Addr)
+}
+
+func (w *walk) removal(key state.Key) program.Removal {
+	if w.prog.Removal == nil {
+		return program.Removal{}
+	}
+	return w.prog.Removal(key.Addr)
+}
+
+// importObject takes over the object that the program or the user names for a new instance, if any.
+func (p *planner) importObject(it *instance, own owner) (found existing, id string, ok bool) {
+	id = p.imports[it.at]
+	if id == "" && it.body.Import != nil && p.request.Mode == plan.Normal {
+		var diags hcl.Diagnostics
+		if id, diags = it.body.Import(it.Instance); !it.ok(diags) {
+			return found, "", false
+		}
+	}
+	if id == "" {
+		return nothing(it.schema), "", true
+	}
+	step := p.track(plan.Event{Key: it.key(), Type: it.Type, Step: plan.Importing, Value: cty.ObjectVal(map[string]cty.Value{"id": cty.StringVal(id)})})
+	obj, diags := p.readByID(own, id)
+	var stored *state.Object
+	if !diags.HasErrors() {
+		var more hcl.Diagnostics
+		stored, more = encode(record(it.newChange(plan.NoOp)), obj, it.schema)
+		diags = append(diags, more...)
+	}
+	if !it.ok(diags) {
+		step.end(cty.NilVal, diags)
+		return found, "", false
+	}
+	found = existing{stored, obj, marked(obj, it.schema)}
+	step.end(found.marked, nil)
+	p.results.Lock()
+	defer p.results.Unlock()
+	p.prior.Objects[stored.Key] = stored
+	return found, id, true
+}
+
+func (p *planner) readByID(own owner, id string) (provider.Object, hcl.Diagnostics) {
+	importer, ok := own.Provider.(provider.Importer)
+	if !ok {
+		return provider.Object{}, unsupported(own.handle.addr, "import")
+	}
+	obj, diags := importer.Import(p.calls, own.subject, id)
+	if !diags.HasErrors() && !isNull(obj.Value) {
+		var more hcl.Diagnostics
+		obj, more = own.Read(p.calls, provider.ReadRequest{Subject: own.subject, Prior: obj})
+		diags = append(diags, more...)
+	}
+	if !diags.HasErrors() && isNull(obj.Value) {
+		diags = append(diags, diag.Error(nil, "Cannot import non-existent remote object",
+			"The provider found no object with the ID %q to import as %s. Check the ID, and the provider's region and credentials.", id, own.subject.Addr)...)
+	}
+	return obj, diags
+}
+
+// record is the stored form of a change's object, less its value.
+func record(c *plan.Change) state.Object {
+	return declaredAs(state.Object{Key: c.Key, Type: c.Type}, c)
+}
+
+// declaredAs updates what an object stores about its declaration.
+func declaredAs(obj state.Object, c *plan.Change) state.Object {
+	obj.Provider, obj.Dependencies, obj.Container = c.Provider, c.Dependencies, c.Container
+	obj.CreateBeforeDestroy, obj.Retain = c.CreateBeforeDestroy, c.Retain
+	return obj
+}

@@ -1,0 +1,194 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/engine/order"
+	"hearth/internal/plan"
+	"hearth/internal/program"
+	"hearth/internal/provider"
+	"hearth/internal/state"
+)
+
+// fate is what the walk says about a stored object that no declaration planned.
+type fate struct {
+	// hold is walked if the object is no longer wanted.
+	hold   hold
+	reason plan.Reason
+	// declared is the resource that the object was an instance of, if that remains.
+	declared *node
+}
+
+// planUnclaimed deals with the objects that the walk left over.
+func (p *planner) planUnclaimed() {
+	// All are judged first, as finding a provider can take the walk further.
+	var removals []func()
+	for key, obj := range p.stored.Objects {
+		h, current := p.claimed[state.Key{Addr: key.Addr}]
+		if current && key.Deposed == "" {
+			continue
+		}
+		var f fate
+		if !current {
+			f = p.fateOf(key.Addr)
+		}
+		switch {
+		case f.hold == deferred && p.request.Mode == plan.RefreshOnly:
+			removals = append(removals, func() { p.planRemoval(obj, f) })
+		case f.hold == deferred || f.hold == skipped && p.prog.StrictTargets:
+			p.waiting = append(p.waiting, obj)
+		case f.hold == skipped:
+		case key.Addr.Resource.Mode != addr.Managed:
+			delete(p.prior.Objects, key)
+		case current && h.addr.Source.Same(obj.Provider.Source):
+			removals = append(removals, func() { p.planDelete(obj, f, h) })
+		default:
+			removals = append(removals, func() { p.planRemoval(obj, f) })
+		}
+	}
+	for _, removal := range removals {
+		p.tasks.Go(removal)
+	}
+}
+
+// fateOf follows an address down the walk, as far as that went.
+func (p *planner) fateOf(at addr.Instance) fate {
+	s, reached := p.root, false
+	gone := func(reason plan.Reason, declared *node) fate {
+		if _, moved := p.movedFrom[at]; moved && reason == plan.DeleteNoResource {
+			reason = plan.DeleteNoMoveTarget
+		}
+		if reached = reached || s.entire.Load(); p.selection.excluded(at) || !reached && !p.selection.names(at) {
+			return fate{hold: skipped}
+		}
+		return fate{reason: reason, declared: declared}
+	}
+	for _, step := range at.Scope.Steps() {
+		n := s.opener(step)
+		switch {
+		case n == nil || !n.opensScopes() && n.expansion != nil:
+			return gone(plan.DeleteNoResource, nil)
+		case n.expansion == nil || n.children == nil && len(n.expansion.Instances) > 0:
+			return passedOver(n)
+		}
+		reached = n.joins[""] != nil
+		child := n.child(step.Key)
+		if child == nil {
+			return gone(plan.DeleteNoModule, nil)
+		}
+		s, reached = child, false
+	}
+	n := s.declared(at.Resource)
+	switch {
+	case n == nil:
+		return gone(plan.DeleteNoResource, nil)
+	case n.resource == nil:
+		return passedOver(n)
+	}
+	reached = !n.resource.filtered
+	if !reached && (!p.selection.names(at) || p.selection.excluded(at)) {
+		return fate{hold: skipped}
+	}
+	return gone(surplus(n.expansion.Shape, at.Key), n)
+}
+
+func passedOver(n *node) fate {
+	if n.ready.Done() && n.ready.hold == deferred {
+		return fate{hold: deferred}
+	}
+	return fate{hold: skipped}
+}
+
+// surplus says why a declaration has no instance with the key.
+func surplus(shape program.Shape, key addr.Key) plan.Reason {
+	_, isIndex := key.AsInt()
+	_, isName := key.AsString()
+	switch {
+	case shape == program.List && isIndex:
+		return plan.DeleteCountIndex
+	case shape == program.Map && isName:
+		return plan.DeleteEachKey
+	case shape == program.Single && key == addr.NoKey:
+		return plan.DeleteDisabled
+	default:
+		return plan.DeleteRepetition
+	}
+}
+
+// planDestroy plans the deletion of the targets and all that depends on them,
+// or of all but the excluded objects and what they depend on.
+func (p *planner) planDestroy() {
+	chosen := selection{targets: p.request.Targets, excludes: p.request.Excludes}
+	doomed := order.Dependents(p.stored, func(obj *state.Object) bool { return chosen.names(obj.Addr) })
+	spared := order.Dependencies(p.stored, func(obj *state.Object) bool { return chosen.excluded(obj.Addr) })
+	if p.prog.StrictTargets && chosen.partial() {
+		var addresses []string
+		for key := range p.stored.Objects {
+			addresses = append(addresses, key.Addr.String())
+		}
+		p.checkTargets(chosen, p.root.addresses(addresses))
+	}
+	for key := range doomed {
+		if obj := p.stored.Objects[key]; !spared[key] && key.Addr.Resource.Mode == addr.Managed {
+			p.tasks.Go(func() { p.planRemoval(obj, fate{}) })
+		}
+	}
+}
+
+func (p *planner) planRemoval(obj *state.Object, f fate) {
+	p.withOwner(obj.Addr, obj.Provider, func(h *handle, why hold) {
+		if h != nil {
+			p.planDelete(obj, f, h)
+			return
+		}
+		if why == deferred && p.request.Mode == plan.Destroy {
+			p.report(diag.Error(nil, providerUnavailable, "%s cannot be destroyed, as the configuration of %s is not known.", obj.Key, obj.Provider))
+		} else if why == deferred {
+			p.addDeferral(plan.Deferral{Address: obj.Key.String(), Reason: "its provider's configuration is deferred"})
+		}
+		p.results.Lock()
+		defer p.results.Unlock()
+		p.waiting = append(p.waiting, obj)
+	})
+}
+
+func (p *planner) planDelete(obj *state.Object, f fate, h *handle) {
+	if p.stopped() {
+		return
+	}
+	own, ok := p.ownerOf(obj.Key, obj.Type, h)
+	if !ok {
+		return
+	}
+	found, diags := p.refresh(own, obj)
+	if p.report(about(obj.Key).place(diags)) || found.stored == nil || p.request.Mode == plan.RefreshOnly {
+		return
+	}
+	null := cty.NullVal(own.schema.Type())
+	c := &plan.Change{
+		Key: obj.Key, Type: obj.Type, Provider: h.addr, ProviderNeeds: h.needs, Container: obj.Container,
+		Action: plan.Delete, Before: found.marked, After: null, Private: found.Private,
+		CreateBeforeDestroy: obj.CreateBeforeDestroy || f.declared != nil && f.declared.Resource.CreateBeforeDestroy,
+	}
+	if obj.Deposed == "" {
+		c.Reason = f.reason
+	}
+	removal := p.removal(obj.Key)
+	if removal.Forget || obj.Retain {
+		c.Action = plan.Forget
+		p.addChange(c)
+		return
+	}
+	resp, diags := own.Plan(p.calls, provider.PlanRequest{Subject: own.subject, Prior: found.Object, Config: null})
+	if p.report(slices.Concat(about(obj.Key, found.marked).place(diags), prevented(c, removal))) {
+		return
+	}
+	if resp.Planned.Private != nil {
+		c.Private = resp.Planned.Private
+	}
+	p.addChange(c)
+}

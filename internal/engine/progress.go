@@ -1,0 +1,51 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/plan"
+)
+
+// progress reports one step, from its start to its end.
+type progress struct {
+	walk  *walk
+	event plan.Event
+	began time.Time
+}
+
+func (w *walk) track(event plan.Event) *progress {
+	event.Stage, event.ID = plan.Started, idOf(event.Value)
+	w.emit(event)
+	return &progress{w, event, time.Now()}
+}
+
+// end reports the outcome, and returns the event that says it.
+func (p *progress) end(value cty.Value, diags hcl.Diagnostics) plan.Event {
+	event := p.event
+	event.Stage, event.Value, event.ID, event.Elapsed = plan.Done, value, idOf(value), time.Since(p.began)
+	if diags.HasErrors() {
+		event.Stage, event.Problems = plan.Failed, diags
+	}
+	p.walk.emit(event)
+	return event
+}
+
+// print shows a line from a provisioner.
+func (p *progress) print(provisioner, line string) {
+	event := p.event
+	event.Step, event.Stage, event.Provisioner, event.Text = plan.Provisioning, plan.Printed, provisioner, line
+	p.walk.emit(event)
+}
+
+func idOf(v cty.Value) string {
+	if v == cty.NilVal || v.IsMarked() || v.IsNull() || !v.Type().IsObjectType() || !v.Type().HasAttribute("id") {
+		return ""
+	}
+	if id := v.GetAttr("id"); !id.IsMarked() && id.IsKnown() && !id.IsNull() && id.Type() == cty.String {
+		return id.AsString()
+	}
+	return ""
+}

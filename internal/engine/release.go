@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/plan"
+	"hearth/internal/provider"
+	"hearth/internal/state"
+)
+
+func (o owner) releaser(obj *state.Object) provider.Releaser {
+	if obj == nil || !o.schema.Releases || obj.Type != o.subject.Type {
+		return nil
+	}
+	releaser, _ := o.Provider.(provider.Releaser)
+	return releaser
+}
+
+// release has the object being replaced, if any, give up what its replacement
+// needs, and returns it. It is recorded first, so that a later run can undo it.
+func (w *write) release(c *plan.Change) (*state.Object, hcl.Diagnostics) {
+	old := w.object(c.Key)
+	releaser := w.own.releaser(old)
+	if releaser == nil {
+		return old, nil
+	}
+	released := *old
+	released.Released = true
+	if diags := w.save(nil, state.Record{Put: &released}); diags.HasErrors() {
+		return old, diags
+	}
+	return &released, releaser.Release(w.calls, w.own.subject, withValue(old, c.Before))
+}
+
+// restore undoes the release of an object that turns out to stay.
+func (w *write) restore(obj *state.Object, value cty.Value) hcl.Diagnostics {
+	if obj == nil || !obj.Released {
+		return nil
+	}
+	var diags hcl.Diagnostics
+	if releaser := w.own.releaser(obj); releaser != nil {
+		if diags = releaser.Restore(w.calls, w.own.subject, withValue(obj, value)); diags.HasErrors() {
+			return diags
+		}
+	}
+	restored := *obj
+	restored.Released = false
+	return w.save(diags, state.Record{Put: &restored})
+}
+
+// reclaim restores an object that an earlier run released, first taking what it
+// gave up back from any successor that a rollback has deposed.
+func (w *write) reclaim(c *plan.Change) hcl.Diagnostics {
+	obj := w.object(c.Key)
+	if !obj.Released {
+		return nil
+	}
+	for _, other := range w.plan.Changes {
+		if other.Addr != c.Addr || other.Deposed == "" {
+			continue
+		}
+		successor := w.object(other.Key)
+		if releaser := w.own.releaser(successor); releaser != nil {
+			if diags := releaser.Release(w.calls, w.own.subject, withValue(successor, other.Before)); diags.HasErrors() {
+				return diags
+			}
+		}
+	}
+	return w.restore(obj, c.Before)
+}

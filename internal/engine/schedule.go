@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/engine/order"
+	"hearth/internal/plan"
+)
+
+// schedule runs an order: the walk takes its creates and updates, and the rest start here.
+type schedule struct {
+	steps []order.Step
+	done  []signal
+	makes map[*plan.Change]int
+}
+
+func (s *schedule) before(step int) []*signal {
+	signals := make([]*signal, len(s.steps[step].After))
+	for i, earlier := range s.steps[step].After {
+		signals[i] = &s.done[earlier]
+	}
+	return signals
+}
+
+func (a *applier) startSchedule() {
+	steps, err := order.Of(a.plan.Changes, a.stored)
+	if a.report(diag.FromError("Cycle", err)) {
+		a.stop()
+		return
+	}
+	a.schedule = schedule{steps: steps, done: make([]signal, len(steps)), makes: map[*plan.Change]int{}}
+	a.deposedKeys = map[addr.Instance]string{}
+	warmed := map[addr.Source]bool{}
+	work := int32(1) // so that it cannot reach zero before the counting is done
+	for _, c := range a.plan.Changes {
+		if isWork(c) && !warmed[c.Provider.Source] {
+			warmed[c.Provider.Source] = true
+			a.pool.warm(c.Provider.Source)
+		}
+		if isWork(c) && c.Action != plan.Delete && c.Action != plan.Forget {
+			work++
+		}
+		if c.Action == plan.CreateThenDelete {
+			a.deposedKeys[c.Addr] = newDeposedKey()
+		}
+	}
+	for i, step := range steps {
+		if step.Deletes {
+			work++
+		} else if step.Change != nil {
+			a.makes[step.Change] = i
+		}
+	}
+	a.unmade.Store(work)
+	for i, step := range steps {
+		if step.Deletes {
+			a.after(nil, a.before(i), func() { a.tasks.Go(func() { a.startDelete(step.Change, i) }) })
+		} else if step.Change == nil {
+			a.after(nil, a.before(i), func() { a.send(&a.done[i], facts{}) })
+		}
+	}
+	a.madeOne()
+}
+
+// inTurn runs work when the order allows a change's create or update, and lets
+// what waits for that go on if it succeeds.
+func (a *applier) inTurn(c *plan.Change, work func() bool) {
+	step, ordered := a.makes[c]
+	var before []*signal
+	if ordered {
+		before = a.before(step)
+	}
+	a.after(nil, before, func() {
+		if a.stopped() || !work() {
+			return
+		}
+		if ordered {
+			a.send(&a.done[step], facts{})
+		}
+		if isWork(c) {
+			a.madeOne()
+		}
+	})
+}
+
+func (a *applier) madeOne() {
+	if a.unmade.Add(-1) == 0 {
+		a.send(&a.allChanged, facts{})
+	}
+}
