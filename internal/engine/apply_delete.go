@@ -25,10 +25,6 @@ func (a *applier) startDelete(c *plan.Change, step int) {
 	case a.stopped():
 	case obj == nil: // the replacement was not needed after all
 		done()
-	case c.Action == plan.Forget || obj.Retain:
-		if a.forget(obj, c) {
-			done()
-		}
 	default:
 		through := c.Provider
 		if obj.Type != c.Type {
@@ -37,14 +33,25 @@ func (a *applier) startDelete(c *plan.Change, step int) {
 		a.withOwner(obj.Addr, through, func(h *handle, _ hold) {
 			if h == nil {
 				a.report(diag.Error(nil, providerUnavailable, "%s cannot be deleted, as the configuration of %s is not known.", key, through))
-			} else if own, ok := a.ownerOf(key, obj.Type, h); ok && a.delete(own, obj, c) {
+				return
+			}
+			remove := a.delete
+			if c.Action == plan.Forget || obj.Retain {
+				remove = a.forget
+			}
+			if own, ok := a.ownerOf(key, obj.Type, h); ok && remove(own, obj, c) {
 				done()
 			}
 		})
 	}
 }
 
-func (a *applier) forget(obj *state.Object, c *plan.Change) bool {
+func (a *applier) forget(own owner, obj *state.Object, c *plan.Change) bool {
+	if disowner, ok := own.Provider.(provider.Disowner); ok {
+		if a.report(about(obj.Key, c.Before).place(disowner.Disown(a.calls, own.subject, withValue(obj, c.Before)))) {
+			return false
+		}
+	}
 	step := a.track(plan.Event{Key: obj.Key, Type: obj.Type, Container: obj.Container, Step: plan.Forgetting, Value: c.Before})
 	if !a.commit(state.Record{Remove: &obj.Key}) {
 		return false
@@ -72,6 +79,7 @@ func (w *write) delete(obj *state.Object, c *plan.Change) (diags hcl.Diagnostics
 	}
 	null := cty.NullVal(w.own.schema.Type())
 	req := provider.ApplyRequest{Subject: w.own.subject, Prior: withValue(obj, c.Before), Planned: provider.Object{Value: null, Private: obj.Private}, Config: null}
+	req.Released = obj.Released && obj.Deposed != ""
 	if c.Action == plan.Delete {
 		req.Planned.Private = c.Private
 	}

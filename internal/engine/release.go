@@ -25,12 +25,11 @@ func (w *write) release(c *plan.Change) (*state.Object, hcl.Diagnostics) {
 	if releaser == nil {
 		return old, nil
 	}
-	released := *old
-	released.Released = true
-	if diags := w.save(nil, state.Record{Put: &released}); diags.HasErrors() {
+	released := withReleased(old, true)
+	if diags := w.save(nil, state.Record{Put: released}); diags.HasErrors() {
 		return old, diags
 	}
-	return &released, releaser.Release(w.calls, w.own.subject, withValue(old, c.Before))
+	return released, releaser.Release(w.calls, w.own.subject, withValue(old, c.Before))
 }
 
 // restore undoes the release of an object that turns out to stay.
@@ -44,9 +43,13 @@ func (w *write) restore(obj *state.Object, value cty.Value) hcl.Diagnostics {
 			return diags
 		}
 	}
-	restored := *obj
-	restored.Released = false
-	return w.save(diags, state.Record{Put: &restored})
+	return w.save(diags, state.Record{Put: withReleased(obj, false)})
+}
+
+func withReleased(obj *state.Object, released bool) *state.Object {
+	changed := *obj
+	changed.Released = released
+	return &changed
 }
 
 // reclaim restores an object that an earlier run released, first taking what it
@@ -62,7 +65,11 @@ func (w *write) reclaim(c *plan.Change) hcl.Diagnostics {
 		}
 		successor := w.object(other.Key)
 		if releaser := w.own.releaser(successor); releaser != nil {
-			if diags := releaser.Release(w.calls, w.own.subject, withValue(successor, other.Before)); diags.HasErrors() {
+			diags := releaser.Release(w.calls, w.own.subject, withValue(successor, other.Before))
+			if !diags.HasErrors() {
+				diags = w.save(diags, state.Record{Put: withReleased(successor, true)})
+			}
+			if diags.HasErrors() {
 				return diags
 			}
 		}

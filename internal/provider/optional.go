@@ -65,6 +65,12 @@ type Releaser interface {
 	Restore(ctx context.Context, subject Subject, old Object) hcl.Diagnostics
 }
 
+// Disowner marks its objects as a stack's own.
+type Disowner interface {
+	// Disown takes the mark off, just before the object is forgotten. It must be safe to repeat.
+	Disown(ctx context.Context, subject Subject, obj Object) hcl.Diagnostics
+}
+
 // Finder can tell, after a crash, whether a create happened.
 type Finder interface {
 	// Prepare runs before the intent is recorded, and returns all that Find will

@@ -119,6 +119,8 @@ type ApplyRequest struct {
 	Mark string
 	// Note is what Finder.Prepare returned.
 	Note []byte
+	// Released is set on the delete of a replaced object whose Release completed.
+	Released bool
 }
 
 // ApplyResponse is the outcome of a change.
