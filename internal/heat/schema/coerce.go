@@ -24,8 +24,7 @@ func (p *Property) coerce(v value.Value) (_ value.Value, complaint string) {
 	out, ok := v, true
 	switch {
 	case p.Role == AsArgument && p.Type == List:
-		out = rejoin(v)
-		ok = v.Kind() == value.KindList || v.Kind() == value.KindString
+		out, ok = rejoin(v)
 	case p.Role == AsArgument && p.Type == Map:
 		ok = v.Kind() >= value.KindString
 	case p.Role != AsParameter:
@@ -47,6 +46,8 @@ func (p *Property) mismatch(v value.Value) string {
 	case p.Role != AsProperty && p.Type == Map && v.Kind() == value.KindString:
 		_, err := value.ParseJSON(v.AsString())
 		return fmt.Sprintf("is not valid JSON: %v", err)
+	case p.Role == AsArgument && p.Type == List && v.Kind() == value.KindList:
+		return "must hold only strings, as Heat passes a list to a nested template joined with commas"
 	case p.Role != AsProperty && p.Type == List:
 		wanted = "a list or a comma-delimited string"
 	case p.Type == String && v.Kind() == value.KindFloat:
@@ -139,25 +140,26 @@ func toSwitch(v value.Value) (value.Value, bool) {
 
 // rejoin makes the string in which Heat passes a list to a nested template.
 // An item with a comma in it therefore arrives as two.
-func rejoin(v value.Value) value.Value {
+func rejoin(v value.Value) (value.Value, bool) {
 	if v.Kind() != value.KindList {
-		return v
+		return v, v.Kind() == value.KindString
 	}
 	if !v.IsWhollyKnown() {
-		return value.UnknownOf(value.KindList)
+		return value.UnknownOf(value.KindList), true
 	}
+	ofMaps := v.Index(0).Kind() == value.KindMap
 	var parts []string
 	for i, item := range v.Items() {
 		switch {
-		case v.Index(0).Kind() == value.KindMap && item.Kind() == value.KindMap:
+		case ofMaps && item.Kind() == value.KindMap:
 			for key, entry := range item.Entries() {
 				parts = append(parts, fmt.Sprintf(".member.%d.%s=%s", i, key, entry.Str()))
 			}
-		case item.IsNull():
-			parts = append(parts, "")
+		case !ofMaps && (item.IsNull() || item.Kind() == value.KindString):
+			parts = append(parts, item.AsString())
 		default:
-			parts = append(parts, item.Str())
+			return v, false
 		}
 	}
-	return value.String(strings.Join(parts, ","))
+	return value.String(strings.Join(parts, ",")), true
 }

@@ -1,0 +1,68 @@
+// Package builtin provides Heat's resource types that need no cloud. Their objects exist only in state.
+package builtin
+
+import (
+	"context"
+	"sync"
+
+	"hearth/internal/heat/catalog"
+	"hearth/internal/heat/value"
+	"hearth/internal/provider"
+	"hearth/internal/provider/native"
+)
+
+// New returns the provider of addr.HeatSource.
+func New() provider.Provider {
+	return &native.Provider{Implementation: func(typ string) *native.Type { return types()[typ] }}
+}
+
+// Deploys reports whether the provider implements a type.
+func Deploys(typ string) bool { return types()[typ] != nil }
+
+var types = sync.OnceValue(func() map[string]*native.Type {
+	none := &native.Type{Inert: true, Compute: noAttributes}
+	container := &native.Type{Inert: true, Compute: noAttributes, Update: storeOnly}
+	config := &native.Type{Inert: true, Compute: expose("config")}
+	return map[string]*native.Type{
+		"OS::Heat::None":         none,
+		"OS::Heat::HARestarter":  none,
+		"OS::Heat::Value":        {Inert: true, Compute: expose("value"), Create: useName, Update: storeOnly},
+		"OS::Heat::RandomString": randomString(),
+		"OS::Heat::TestResource": testResource(),
+		"OS::Heat::Delay":        delay(),
+
+		"OS::Heat::SoftwareConfig":    config,
+		"OS::Heat::StructuredConfig":  config,
+		"OS::Heat::SoftwareComponent": {Inert: true, Compute: expose("configs")},
+		"OS::Heat::CloudConfig":       {Inert: true, Compute: cloudConfig},
+		"OS::Heat::MultipartMime":     {Inert: true, Compute: multipartMime},
+
+		catalog.NestedTemplate:                  container,
+		"OS::Heat::ResourceGroup":               {Inert: true, Compute: removedMembers, Update: storeOnly},
+		"OS::Heat::ResourceChain":               container,
+		"OS::Heat::AutoScalingGroup":            container,
+		"OS::Heat::InstanceGroup":               container,
+		"OS::Heat::Stack":                       container,
+		"AWS::CloudFormation::Stack":            container,
+		"AWS::AutoScaling::AutoScalingGroup":    container,
+		"AWS::AutoScaling::LaunchConfiguration": {Inert: true, Compute: noAttributes, Create: useName},
+	}
+})
+
+func noAttributes(*native.Change) (value.Value, error) { return value.EmptyMap(), nil }
+
+func storeOnly(context.Context, *native.Change) error { return nil }
+
+func useName(_ context.Context, r *native.Resource) error {
+	r.ID = r.Name
+	return nil
+}
+
+func only(attribute string, v value.Value) value.Value {
+	return value.NewBuilder(1).Set(attribute, v).Map()
+}
+
+// expose makes a property the only attribute.
+func expose(property string) func(*native.Change) (value.Value, error) {
+	return func(c *native.Change) (value.Value, error) { return only(property, c.Get(property)), nil }
+}

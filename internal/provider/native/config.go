@@ -1,0 +1,102 @@
+package native
+
+import (
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/heat/value"
+)
+
+// Config is what the language says about one resource. Any value may be null, or hold unknowns.
+type Config struct {
+	// Properties and UpdatePolicy come from the catalog's Convert and ConvertUpdatePolicy.
+	Properties, UpdatePolicy value.Value
+	Metadata, ExternalID     value.Value
+	// Snapshot is set for that deletion policy. Retain is the engine's business.
+	Snapshot bool
+	// StackName and StackID are those of the stack that holds the resource, nested or not.
+	StackName, StackID value.Value
+	// SoftwareConfigs comes from Library.For.
+	SoftwareConfigs value.Value
+}
+
+// Encode returns the value for program.Body.Config.
+func (c Config) Encode() cty.Value {
+	b := c.entries().Set("stack_id", c.StackID).Set("stack_name", c.StackName).Set("software_configs", c.SoftwareConfigs)
+	return value.Encode(sorted(b.Map(), true))
+}
+
+// entries are those that the object shares with its configuration.
+func (c Config) entries() *value.Builder {
+	b := value.NewBuilder(10).Set("properties", c.Properties).Set("update_policy", c.UpdatePolicy).
+		Set("metadata", c.Metadata).Set("external_id", c.ExternalID)
+	if c.Snapshot {
+		b.Set("deletion_policy", value.String("Snapshot"))
+	}
+	return b
+}
+
+// DecodeConfig reverses Config.Encode.
+func DecodeConfig(config cty.Value) Config { return configOf(value.Decode(config)) }
+
+func configOf(v value.Value) Config {
+	return Config{
+		Properties: v.Get("properties"), UpdatePolicy: v.Get("update_policy"),
+		Metadata: v.Get("metadata"), ExternalID: v.Get("external_id"), Snapshot: v.Get("deletion_policy").Truthy(),
+		StackName: v.Get("stack_name"), StackID: v.Get("stack_id"), SoftwareConfigs: v.Get("software_configs"),
+	}
+}
+
+// Part decodes one part of an object, with its marks, and without decoding the
+// rest: Part(object, "attributes", "first_address"). It is null if there is none.
+func Part(object cty.Value, keys ...string) value.Value {
+	for i, key := range keys {
+		if object.IsMarked() || !object.Type().IsObjectType() || object.IsNull() {
+			v := value.Decode(object)
+			for _, key := range keys[i:] {
+				v = v.Get(key)
+			}
+			return v
+		}
+		if key = value.Attr(key); !object.Type().HasAttribute(key) {
+			return value.Null()
+		}
+		object = object.GetAttr(key)
+	}
+	return value.Decode(object)
+}
+
+// Library does what Heat's service does for software configs: it finds their
+// content by ID, wherever in the tree of stacks the ID has travelled. The language
+// keeps one for a whole walk. The zero Library is ready, and safe for concurrent use.
+type Library struct{ content sync.Map }
+
+// Ref returns what get_resource gives for an object of a type, and notes a software config's content.
+func (l *Library) Ref(typ string, object cty.Value) value.Value {
+	if ref := Part(object, "ref"); !ref.IsNull() {
+		return ref
+	}
+	id := Part(object, "id")
+	switch typ {
+	case "OS::Heat::SoftwareConfig", "OS::Heat::StructuredConfig", "OS::Heat::CloudConfig", "OS::Heat::MultipartMime":
+		l.content.Store(id.AsString(), Part(object, "attributes", "config"))
+	case "OS::Heat::SoftwareComponent":
+		l.content.Store(id.AsString(), value.Null().With("configs", Part(object, "attributes", "configs")))
+	}
+	return id
+}
+
+// For returns, by ID, the content of the software configs that converted properties name, or null.
+func (l *Library) For(properties value.Value) (found value.Value) {
+	ids := []value.Value{properties.Get("user_data"), properties.Get("config")}
+	for _, part := range properties.Get("parts").Items() {
+		ids = append(ids, part.Get("config"))
+	}
+	for _, id := range ids {
+		if content, ok := l.content.Load(id.AsString()); ok && id.Truthy() {
+			found = found.With(id.AsString(), content.(value.Value))
+		}
+	}
+	return found
+}

@@ -1,0 +1,83 @@
+package native
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/hashicorp/hcl/v2"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"hearth/internal/diag"
+	"hearth/internal/heat/value"
+	"hearth/internal/provider"
+)
+
+// note is the object that a create was about to make, with its marks apart.
+type note struct {
+	Value   json.RawMessage `json:"value"`
+	Private json.RawMessage `json:"private"`
+	// Secrets are the texts that were sensitive.
+	Secrets secrets `json:"secrets,omitempty"`
+}
+
+// Prepare implements provider.Finder.
+func (p *Provider) Prepare(ctx context.Context, req provider.ApplyRequest) ([]byte, hcl.Diagnostics) {
+	t := p.Implementation(req.Type)
+	if t == nil || t.Find == nil {
+		return nil, nil
+	}
+	r, err := planned(req)
+	if err != nil {
+		return nil, diag.FromError("Damaged plan", err)
+	}
+	if err := run(ctx, t.Prepare, r); err != nil {
+		return nil, report(r, "Cannot create "+req.Type, err)
+	}
+	r.SoftwareConfigs = value.Null()
+	known := value.Encode(r.entries().Map().Public())
+	text, err := ctyjson.Marshal(known, known.Type())
+	if err == nil {
+		text, err = json.Marshal(note{text, r.encode().Private, secretsOf(r)})
+	}
+	return text, diag.FromError("Cannot record the intent", err)
+}
+
+func fromNote(s provider.Subject, text []byte) (*Resource, error) {
+	var n note
+	if err := json.Unmarshal(text, &n); err != nil {
+		return nil, err
+	}
+	v, err := value.Load(n.Value)
+	if err != nil {
+		return nil, err
+	}
+	r, err := decode(s, provider.Object{Value: v, Private: n.Private})
+	r.Properties, r.Metadata, r.Attributes = n.Secrets.taint(r.Properties), n.Secrets.taint(r.Metadata), value.EmptyMap()
+	return r, err
+}
+
+// Find implements provider.Finder. A type with no Find is taken to have made nothing.
+func (p *Provider) Find(ctx context.Context, s provider.Subject, _ string, text []byte) (provider.Found, hcl.Diagnostics) {
+	none := provider.Found{Object: gone()}
+	t := p.Implementation(s.Type)
+	if t == nil || t.Find == nil || len(text) == 0 {
+		return none, nil
+	}
+	r, err := fromNote(s, text)
+	if err != nil || r.external() {
+		return none, diag.FromError("Damaged journal", err)
+	}
+	complete, err := t.Find(ctx, r)
+	if err == nil && r.ID != "" {
+		err = t.complete(ctx, r)
+	}
+	switch {
+	case errors.Is(err, ErrGone) || err == nil && r.ID == "":
+		return none, nil
+	case err != nil:
+		return none, report(r, "Cannot look for "+s.Type, err)
+	default:
+		return provider.Found{Object: r.encode(), Complete: complete}, nil
+	}
+}

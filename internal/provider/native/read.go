@@ -1,0 +1,97 @@
+package native
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/heat/catalog"
+	"hearth/internal/heat/value"
+	"hearth/internal/provider"
+)
+
+// Read implements provider.Provider.
+func (p *Provider) Read(ctx context.Context, req provider.ReadRequest) (provider.Object, hcl.Diagnostics) {
+	if t := p.Implementation(req.Type); t != nil && t.Read == nil {
+		return req.Prior, nil
+	}
+	t, r, diags := p.open(req.Subject, req.Prior)
+	if diags != nil {
+		return req.Prior, diags
+	}
+	live, err := t.refresh(ctx, r, func(name string) bool {
+		a := t.attribute(name)
+		return !r.outdated(name, a) && (a.Moves || a.Costly && !r.Wants(name))
+	})
+	if errors.Is(err, ErrGone) {
+		return gone(), nil
+	} else if err != nil {
+		return req.Prior, report(r, "Cannot read "+req.Type, err)
+	}
+	// Drift alone never replaces an object, so only what can be put right in place is recorded.
+	for name, property := range catalog.Lookup(r.Type).Properties {
+		if property.Update && t.Update != nil && !r.external() && !value.Equal(r.Get(name), live.Get(name)) {
+			r.Set(name, live.Get(name))
+		}
+	}
+	return r.encode(), nil
+}
+
+// Observe implements provider.Observer.
+func (p *Provider) Observe(ctx context.Context, req provider.ReadRequest) (provider.Object, hcl.Diagnostics) {
+	if t := p.Implementation(req.Type); t == nil || !t.readsMoving(req.Subject) {
+		return req.Prior, nil
+	}
+	t, r, diags := p.open(req.Subject, req.Prior)
+	if diags != nil {
+		return req.Prior, diags
+	}
+	_, err := t.refresh(ctx, r, func(name string) bool { return !t.attribute(name).Moves || !r.Wants(name) })
+	if err != nil {
+		return req.Prior, report(r, "Cannot read "+req.Type, err)
+	}
+	return r.encode(), nil
+}
+
+func (t *Type) readsMoving(s provider.Subject) bool {
+	r := Resource{readers: s.Readers}
+	for name := range catalog.Lookup(s.Type).Attributes {
+		if t.Read != nil && t.attribute(name).Moves && r.Wants(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// refresh reads the object, and gives r its attributes, apart from the stored ones to keep.
+func (t *Type) refresh(ctx context.Context, r *Resource, keep func(attribute string) bool) (live *Resource, err error) {
+	live = r.clone()
+	if t.Read != nil {
+		if err := t.Read(ctx, live); err != nil {
+			return nil, err
+		}
+	}
+	b := value.NewBuilder(live.Attributes.Len())
+	for name := range catalog.Lookup(r.Type).Attributes {
+		a := t.attribute(name)
+		old, stored := r.Attributes.Lookup(name)
+		fresh, present := live.Attributes.Lookup(name)
+		switch {
+		case stored && old.IsKnown() && keep(name):
+			b.Set(name, old)
+		case a.Costly && !r.Wants(name) && !stored:
+		case present || stored || (a.Costly || a.Moves) && r.Wants(name):
+			if !fresh.IsWhollyKnown() {
+				fresh = value.Null()
+			}
+			b.Set(name, settle(old, fresh))
+			if a.Costly || a.Moves {
+				r.readBy[name] = r.digest(name)
+			}
+		}
+	}
+	r.Attributes, r.Data = b.Map(), live.Data
+	t.protect(r)
+	return live, nil
+}

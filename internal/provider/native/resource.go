@@ -1,0 +1,160 @@
+package native
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base32"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+	"hearth/internal/heat/value"
+	"hearth/internal/mark"
+	"hearth/internal/provider"
+)
+
+// Resource is one object, as a type's functions see and change it. Its values keep their marks.
+type Resource struct {
+	// Config's SoftwareConfigs is set only when planning, creating and updating.
+	Config
+	Addr addr.Instance
+	Type string
+	// ID is empty until the object exists.
+	ID string
+	// Name is the physical name, for an object that is given none: stack-resource-suffix.
+	// It is set from Prepare on, and never changes.
+	Name string
+	// Mark is unique to the create that made, or is making, the object.
+	Mark       string
+	Attributes value.Value
+	// Data is the type's own, stored with the object and never shown. It is never nil.
+	Data map[string]string
+
+	ref     value.Value
+	readers map[string][]string
+	// readBy holds, for each costly or moving attribute, a digest of who read it when it was stored.
+	readBy map[string]string
+}
+
+// private is what is stored beside the value.
+type private struct {
+	Name      string            `json:"name,omitempty"`
+	Mark      string            `json:"mark,omitempty"`
+	StackName string            `json:"stack_name,omitempty"`
+	StackID   string            `json:"stack_id,omitempty"`
+	Data      map[string]string `json:"data,omitempty"`
+	ReadBy    map[string]string `json:"read_by,omitempty"`
+}
+
+// Get returns a property, or null.
+func (r *Resource) Get(property string) value.Value { return r.Properties.Get(property) }
+
+// Set changes a property, to report drift.
+func (r *Resource) Set(property string, v value.Value) {
+	r.Properties = r.Properties.With(property, v.SensitiveIf(r.Get(property).HasSensitive()))
+}
+
+// SoftwareConfig returns the content of the software config that id names, or else id itself.
+func (r *Resource) SoftwareConfig(id value.Value) value.Value {
+	if content, ok := r.SoftwareConfigs.Lookup(id.AsString()); ok {
+		return content
+	}
+	return id
+}
+
+// Wants reports whether anything reads an attribute. The readers of "*" read them all, bar "show".
+func (r *Resource) Wants(attribute string) bool { return r.digest(attribute) != "" }
+
+func (r *Resource) digest(attribute string) string {
+	readers, listed := r.readers[attribute]
+	if all, ok := r.readers["*"]; ok && attribute != "show" {
+		readers, listed = slices.Concat(readers, all), true
+	}
+	if !listed {
+		return ""
+	}
+	return shortID(strings.Join(slices.Sorted(slices.Values(readers)), "\n"))
+}
+
+// shortID looks like the suffix of Heat's physical names.
+func shortID(seed string) string {
+	sum := sha256.Sum256([]byte(seed))
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:8])[:12])
+}
+
+// christen names a new object, in the same way each time for one mark.
+func (r *Resource) christen(mark string) {
+	const longest = 255
+	if r.Mark = mark; mark == "" {
+		mark = rand.Text()
+	}
+	name := []rune(r.StackName.AsString() + "-" + r.Addr.Resource.Name + "-" + shortID(mark))
+	if len(name) > longest {
+		name = slices.Concat(name[:2], []rune("-"), name[len(name)-longest+3:])
+	}
+	r.Name = string(name)
+}
+
+func (r *Resource) external() bool { return !r.ExternalID.IsNull() }
+
+func (r *Resource) clone() *Resource {
+	c := *r
+	c.Data, c.readBy = maps.Clone(r.Data), maps.Clone(r.readBy)
+	return &c
+}
+
+func blank(s provider.Subject) *Resource {
+	return &Resource{Addr: s.Addr, Type: s.Type, readers: s.Readers, Data: map[string]string{}, readBy: map[string]string{}}
+}
+
+func decode(s provider.Subject, obj provider.Object) (*Resource, error) {
+	r := blank(s)
+	v := value.Decode(mark.Join(obj.Value, obj.Sensitive))
+	r.Config, r.ID, r.ref, r.Attributes = configOf(v), v.Get("id").AsString(), v.Get("ref"), v.Get("attributes")
+	if len(obj.Private) == 0 {
+		return r, nil
+	}
+	p := private{Data: r.Data, ReadBy: r.readBy}
+	err := json.Unmarshal(obj.Private, &p)
+	r.Name, r.Mark, r.StackName, r.StackID = p.Name, p.Mark, value.String(p.StackName), value.String(p.StackID)
+	return r, err
+}
+
+func (r *Resource) value() value.Value {
+	id := value.UnknownOf(value.KindString)
+	if r.ID != "" {
+		id = value.String(r.ID).SensitiveIf(r.ExternalID.IsSensitive())
+	}
+	return sorted(r.entries().Set("id", id).Set("ref", r.ref).Set("attributes", sorted(r.Attributes, false)).
+		Set("properties", sorted(r.Properties, false)).Map(), true)
+}
+
+func (r *Resource) encode() provider.Object {
+	var obj provider.Object
+	obj.Value, obj.Sensitive = mark.Split(value.Encode(r.value()))
+	// Strings and maps of them always marshal.
+	obj.Private, _ = json.Marshal(private{r.Name, r.Mark, r.StackName.AsString(), r.StackID.AsString(), r.Data, r.readBy})
+	return obj
+}
+
+func gone() provider.Object { return provider.Object{Value: cty.NullVal(cty.DynamicPseudoType)} }
+
+func exists(v cty.Value) bool { return v.Type() != cty.NilType && !v.IsNull() }
+
+// sorted orders a map whose order means nothing, which then needs no tag.
+func sorted(m value.Value, dropNulls bool) value.Value {
+	if m.Kind() != value.KindMap || !dropNulls && slices.IsSorted(m.Keys()) {
+		return m
+	}
+	b := value.NewBuilder(m.Len())
+	for _, key := range slices.Sorted(slices.Values(m.Keys())) {
+		if v := m.Get(key); !dropNulls || !v.IsNull() {
+			b.Set(key, v)
+		}
+	}
+	return b.Map().SensitiveIf(m.IsSensitive())
+}
