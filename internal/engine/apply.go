@@ -97,7 +97,9 @@ func (a *applier) follow(p *plan.Plan) {
 	a.selection = selection{targets: p.Request.Targets, excludes: p.Request.Excludes, planned: map[string]bool{}}
 	a.held = map[string]plan.Deferral{}
 	for _, d := range p.Deferred {
-		a.held[d.Address] = d
+		if !d.Deletion {
+			a.held[d.Address] = d
+		}
 	}
 	for _, c := range p.Changes {
 		if len(p.Request.Targets) == 0 || c.Action == plan.Delete || c.Action == plan.Forget {

@@ -174,7 +174,7 @@ func (p *planner) settleOrder() {
 	withheld := order.Withhold(p.changes, p.prior, p.waiting)
 	p.changes = slices.DeleteFunc(p.changes, func(c *plan.Change) bool {
 		if withheld[c] && len(p.deferrals) > 0 {
-			p.addDeferral(plan.Deferral{Address: c.Key.String(), Reason: "it is to be deleted, but something deferred may still need it"})
+			p.addDeferral(plan.Deferral{Address: c.Key.String(), Deletion: true, Reason: "it is to be deleted, but something deferred may still need it"})
 		} else if withheld[c] {
 			p.report(diag.Warning(nil, "Deletion left out", "%s stays for now, as something outside the targets still depends on it.", c.Key))
 		}

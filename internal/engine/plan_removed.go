@@ -148,7 +148,7 @@ func (p *planner) planRemoval(obj *state.Object, f fate) {
 		if why == deferred && p.request.Mode == plan.Destroy {
 			p.report(diag.Error(nil, providerUnavailable, "%s cannot be destroyed, as the configuration of %s is not known.", obj.Key, obj.Provider))
 		} else if why == deferred {
-			p.addDeferral(plan.Deferral{Address: obj.Key.String(), Reason: "its provider's configuration is deferred"})
+			p.addDeferral(plan.Deferral{Address: obj.Key.String(), Deletion: true, Reason: "its provider's configuration is deferred"})
 		}
 		p.results.Lock()
 		defer p.results.Unlock()

@@ -119,8 +119,9 @@ func (r *resource) complete(last *instance) {
 	if r.Addr.Mode == addr.Managed {
 		f.changed = slices.ContainsFunc(r.results, func(res result) bool { return res.change != nil && res.change.Action != plan.NoOp })
 		f.pending = f.pending || f.changed
-		// With no object to pass them on through, its own dependencies go to its dependents.
-		if f.dependencies = []string{n.declaration()}; len(r.results) == 0 {
+		// Its own dependencies go on to its dependents if it has no object to pass them
+		// through, and to its contents, which may be updated long after it is.
+		if f.dependencies = []string{n.declaration()}; len(r.results) == 0 || r.Open != nil {
 			f.dependencies = sortedSet(append(f.dependencies, r.inherited.dependencies...))
 		}
 	}

@@ -140,7 +140,9 @@ type Deferral struct {
 	Address string
 	// Inside is set if the resource itself is planned, and only its contents wait.
 	Inside bool
-	Reason string
+	// Deletion is set if Address is instead that of an unwanted object, which must stay for now.
+	Deletion bool
+	Reason   string
 }
 
 // Outcome says what became of an interrupted call.
