@@ -108,7 +108,7 @@ func codeChange(c *codec.Coder, change *plan.Change) {
 	codec.Bytes(c, &change.Private)
 	codec.Slice(c, &change.Dependencies, codec.Name)
 	codec.Slice(c, &change.ProviderNeeds, codec.Name)
-	codec.Flags(c, &change.MayReplace, &change.KeepOld, &change.Container, &change.CreateBeforeDestroy, &change.Retain)
+	codec.Flags(c, &change.MayReplace, &change.KeepOld, &change.Container, &change.CreateBeforeDestroy, &change.Retain, &change.Validated)
 }
 
 func codeOutput(c *codec.Coder, o *plan.OutputChange) {

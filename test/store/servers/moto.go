@@ -1,0 +1,58 @@
+//go:build peer
+
+package servers
+
+import (
+	"fmt"
+	"net"
+	"os/exec"
+	"sync"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+)
+
+// S3 makes a bucket and a lock table in moto, which must be on the PATH. It returns the
+// body of a backend block without any lock, and the table's name. Every address in it is moto's.
+func S3(t testing.TB) (settings, table string) {
+	t.Helper()
+	url, err := motoURL()
+	must(t, err)
+	name := uniqueName()
+	config := aws.Config{Region: "us-east-1", BaseEndpoint: &url, Credentials: credentials.NewStaticCredentialsProvider("testing", "testing", "")}
+	_, err = s3.NewFromConfig(config, func(o *s3.Options) { o.UsePathStyle = true }).CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &name})
+	must(t, err)
+	_, err = dynamodb.NewFromConfig(config).CreateTable(t.Context(), &dynamodb.CreateTableInput{
+		TableName: &name, BillingMode: types.BillingModePayPerRequest,
+		KeySchema:            []types.KeySchemaElement{{AttributeName: new("LockID"), KeyType: types.KeyTypeHash}},
+		AttributeDefinitions: []types.AttributeDefinition{{AttributeName: new("LockID"), AttributeType: types.ScalarAttributeTypeS}},
+	})
+	must(t, err)
+	return fmt.Sprintf(`bucket = %q
+key = "team/app.tfstate"
+region = "us-east-1"
+access_key = "testing"
+secret_key = "testing"
+endpoints = { s3 = %[2]q, dynamodb = %[2]q, sts = %[2]q, iam = %[2]q }
+use_path_style = true
+skip_metadata_api_check = true
+`, name, url), name
+}
+
+var motoURL = sync.OnceValues(func() (string, error) {
+	port, err := freePort()
+	if err != nil {
+		return "", err
+	}
+	return "http://127.0.0.1:" + port, serve(exec.Command("moto_server", "-H", "127.0.0.1", "-p", port), func() error {
+		conn, err := net.Dial("tcp", "127.0.0.1:"+port)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	})
+})
