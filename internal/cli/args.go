@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -62,8 +63,16 @@ func expandHome(path string) string {
 	return path
 }
 
-func changeDir(dir string) error {
-	if err := os.Chdir(expandHome(dir)); err != nil {
+// startDirKey finds the working directory from before -chdir in the root command's metadata.
+const startDirKey = "start directory"
+
+func changeDir(_ context.Context, root *cli.Command, dir string) error {
+	start, err := os.Getwd()
+	if err == nil {
+		root.Metadata[startDirKey] = start
+		err = os.Chdir(expandHome(dir))
+	}
+	if err != nil {
 		return fmt.Errorf("cannot handle -chdir: %w", err)
 	}
 	return nil

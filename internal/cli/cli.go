@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"hearth/internal/diag"
+	"hearth/internal/stack"
 )
 
 // The exit statuses, which are Terraform's.
@@ -36,6 +38,7 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 func Main(args []string) int {
 	ctx, stop := interruptible(context.Background())
 	defer stop()
+	defer runtime.KeepAlive(relaxCollector())
 
 	root := rootCommand()
 	args, err := expandArgs(root, args)
@@ -62,7 +65,7 @@ func rootCommand() *cli.Command {
 		ExitErrHandler:        func(context.Context, *cli.Command, error) {},
 		Flags: []cli.Flag{&cli.StringFlag{
 			Name: "chdir", Usage: "Change to `DIR` before running the command", Local: true, TakesFile: true,
-			Action: func(_ context.Context, _ *cli.Command, dir string) error { return changeDir(dir) },
+			Action: changeDir,
 		}},
 		ConfigureShellCompletionCommand: func(c *cli.Command) {
 			c.Hidden, c.Usage = false, "Print a completion script for bash, zsh, fish or pwsh"
@@ -112,20 +115,13 @@ func usageError(_ context.Context, c *cli.Command, err error, _ bool) error {
 func action(run func(context.Context, *invocation) hcl.Diagnostics) cli.ActionFunc {
 	return func(ctx context.Context, c *cli.Command) error {
 		inv := newInvocation(c)
-		inv.report(guard(func() hcl.Diagnostics { return run(ctx, inv) }))
+		if inv.report(inv.startLog()); inv.status == exitOK {
+			inv.report(stack.Guard(func() hcl.Diagnostics { return run(ctx, inv) }))
+		}
+		inv.close()
 		if inv.status != exitOK {
 			return exitStatus(inv.status)
 		}
 		return nil
 	}
-}
-
-// guard turns a panic into an error.
-func guard(run func() hcl.Diagnostics) (diags hcl.Diagnostics) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			diags = diag.Error(nil, "Internal error", "This is a fault in Hearth; please report it: %v", cause)
-		}
-	}()
-	return run()
 }

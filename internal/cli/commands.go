@@ -6,12 +6,22 @@ import "github.com/urfave/cli/v3"
 func commands() []*cli.Command {
 	return []*cli.Command{
 		// The life cycle.
+		validateCommand(),
+		planCommand(),
+		applyCommand(),
+		destroyCommand(),
 
 		// Looking.
+		showCommand(),
+		outputCommand(),
+		consoleCommand(),
 
 		// Editing state.
+		refreshCommand(),
+		importCommand(),
 
 		// The rest.
+		fmtCommand(),
 		versionCommand(),
 	}
 }

@@ -49,7 +49,10 @@ func jsonFlag() []cli.Flag { return own(switchFlag("json", "Print JSON")) }
 func inputFlag() []cli.Flag { return own(onFlag("input", "Never ask a question")) }
 
 func stackFlag() []cli.Flag {
-	return own(textFlag("stack", "Act on the Heat stack `NAME`, not on the Terraform directory"))
+	return own(
+		textFlag("stack", "Act on the Heat stack `NAME`, not on the Terraform directory"),
+		textFlag("project", "Choose among stacks of one name by their project's `ID`"),
+	)
 }
 
 func stateFlag() []cli.Flag {
@@ -112,3 +115,6 @@ func (inv *invocation) assignments(name string) []assignment {
 
 // path returns a flag's value, with a leading ~ expanded.
 func (inv *invocation) path(name string) string { return expandHome(inv.String(name)) }
+
+// turnedOff reports whether an onFlag was given as -name=false.
+func (inv *invocation) turnedOff(name string) bool { return inv.IsSet(name) && !inv.Bool(name) }

@@ -1,12 +1,31 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
+
+	"hearth/internal/addr"
+	"hearth/internal/lang/terraform/config"
 )
+
+// release is set by the linker in a released binary.
+var release string
+
+// version is Hearth's own.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); release == "" && ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version[1:]
+	}
+	return cmp.Or(release, "0.0.0-dev")
+}
 
 func versionCommand() *cli.Command {
 	return &cli.Command{
@@ -18,10 +37,20 @@ func versionCommand() *cli.Command {
 }
 
 func showVersion(_ context.Context, inv *invocation) hcl.Diagnostics {
-	platform := runtime.GOOS + "_" + runtime.GOARCH
-	if inv.Bool("json") {
-		return inv.printJSON(map[string]any{"terraform_version": "1.11.5", "platform": platform})
+	platform, providers := runtime.GOOS+"_"+runtime.GOARCH, map[addr.Source]string{}
+	// The version is wanted most where the directory is broken.
+	if plugins, diags := inv.directory().Plugins(); !diags.HasErrors() {
+		maps.Copy(providers, plugins.Versions())
 	}
-	inv.printf("Hearth on %s\n", platform)
+	if inv.Bool("json") {
+		return inv.printJSON(map[string]any{
+			"hearth_version": version(), "terraform_version": config.Version, "platform": platform, "provider_selections": providers,
+		})
+	}
+	// Wrappers read the version that they are to expect from the first line.
+	inv.printf("OpenTofu v%s compatible: Hearth v%s\non %s\n", config.Version, version(), platform)
+	for _, source := range slices.Sorted(maps.Keys(providers)) {
+		inv.printf("+ provider %s v%s\n", source, providers[source])
+	}
 	return nil
 }

@@ -1,0 +1,210 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/urfave/cli/v3"
+
+	"hearth/internal/diag"
+	"hearth/internal/plan"
+	"hearth/internal/stack"
+)
+
+func applyCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "apply",
+		Usage:     "Create, update and delete objects until they match",
+		ArgsUsage: "[SAVED-PLAN]",
+		Flags: runFlags(approvalFlags(), own(
+			switchFlag("rollback", "If it fails, return a Heat stack to its last good state"),
+			switchFlag("verify", "Afterwards, check that plans with and without a refresh are empty"),
+		), modeFlags()),
+		Action: action(func(ctx context.Context, inv *invocation) hcl.Diagnostics {
+			inv.startStream()
+			args, diags := inv.arguments(0, 1)
+			switch {
+			case diags.HasErrors():
+				return diags
+			case len(args) == 1:
+				return inv.applySaved(ctx, expandHome(args[0]))
+			}
+			return inv.applyInRounds(ctx, plan.Normal)
+		}),
+	}
+}
+
+func destroyCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "destroy",
+		Usage: "Delete everything that was created",
+		Flags: runFlags(approvalFlags()),
+		Action: action(func(ctx context.Context, inv *invocation) hcl.Diagnostics {
+			inv.startStream()
+			if inv.Args().Present() {
+				return inv.misused("Too many command line arguments",
+					"destroy takes none. A Heat stack is named with -stack, and a plan saved with -destroy is given to apply.")
+			}
+			return inv.applyInRounds(ctx, plan.Destroy)
+		}),
+	}
+}
+
+func refreshCommand() *cli.Command {
+	return &cli.Command{
+		Name:   "refresh",
+		Usage:  "Bring the state up to date with the live objects, without asking",
+		Flags:  runFlags(),
+		Action: action(runRefresh),
+	}
+}
+
+func approvalFlags() []cli.Flag {
+	return own(
+		switchFlag("auto-approve", "Do not ask before applying"),
+		switchFlag("allow-deferral", "With -auto-approve, let later rounds delete and replace"),
+	)
+}
+
+func (inv *invocation) applyInRounds(ctx context.Context, mode plan.Mode) hcl.Diagnostics {
+	if inv.Bool("json") && !inv.Bool("auto-approve") {
+		return diag.Error(nil, "Plan file or auto-approve required", "With -json Hearth cannot ask for approval. Apply a saved plan, or give -auto-approve.")
+	}
+	s, req, ok := inv.prepare(ctx, mode)
+	if !ok {
+		return nil
+	}
+	policy := stack.Policy{Show: inv.roundViewer(s), AllowDeferral: inv.Bool("allow-deferral")}
+	if !inv.Bool("auto-approve") {
+		policy.Confirm = func(round stack.Round) hcl.Diagnostics { return inv.confirm(ctx, s, round) }
+	}
+	return inv.carryOut(ctx, s, req, func() (stack.Result, hcl.Diagnostics) { return s.Run(ctx, req, policy) })
+}
+
+func (inv *invocation) applySaved(ctx context.Context, path string) hcl.Diagnostics {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return diag.Error(nil, "Failed to load the plan", "%s is a directory. To run there, use: hearth -chdir=%[1]s apply", path)
+	}
+	if diags := inv.refuse("cannot change a saved plan; give it to plan", "t", "e", "P", "parameter-file", "existing", "reset"); diags.HasErrors() {
+		return diags
+	}
+	saved, err := stack.ReadSaved(path)
+	if err != nil {
+		return planFailure(err)
+	}
+	asked, diags := inv.planRequest(saved.Plan.Request.Mode)
+	if diags = append(diags, saved.Allows(asked)...); diags.HasErrors() {
+		return diags
+	}
+	s, diags := inv.open(ctx, opening{saved: saved})
+	if inv.report(diags); diags.HasErrors() {
+		return nil
+	}
+	inv.showFacts(s.Facts)
+	return inv.carryOut(ctx, s, saved.Plan.Request, func() (stack.Result, hcl.Diagnostics) { return s.ApplySaved(ctx) })
+}
+
+// carryOut runs an apply, with the rollback and the check that the flags ask for.
+func (inv *invocation) carryOut(ctx context.Context, s *stack.Stack, req plan.Request, apply func() (stack.Result, hcl.Diagnostics)) hcl.Diagnostics {
+	surviveClosedPipe()
+	var checkpoint stack.Checkpoint
+	var diags hcl.Diagnostics
+	if inv.Bool("rollback") {
+		if checkpoint, diags = s.Checkpoint(req); diags.HasErrors() {
+			return diags
+		}
+	}
+	result, diags := apply()
+	if inv.report(diags); diags.HasErrors() {
+		if inv.Bool("rollback") && result.ApplyFailed && ctx.Err() == nil {
+			return inv.rollBack(ctx, s, checkpoint)
+		}
+		return nil
+	}
+
+	var unsettled *plan.Plan
+	if diags = nil; inv.Bool("verify") {
+		inv.note("Checking that nothing is left to change...")
+		if unsettled, diags = s.Verify(ctx, req, nil); unsettled != nil {
+			return append(inv.showPlan(unsettled, s.Schema), diags...)
+		}
+	}
+	// Nothing is complete until the state is at rest.
+	outputs := s.State().Outputs
+	if diags = append(diags, s.Close()...); diags.HasErrors() {
+		return diags
+	}
+	inv.showApplied(req.Mode, result.Counts)
+	if req.Mode != plan.Destroy {
+		inv.showOutputs(outputs)
+	}
+	return diags
+}
+
+func (inv *invocation) rollBack(ctx context.Context, s *stack.Stack, to stack.Checkpoint) hcl.Diagnostics {
+	inv.note("The apply failed. Rolling back...")
+	result, diags := s.Rollback(ctx, to, inv.roundViewer(s))
+	if diags = append(diags, s.Close()...); !diags.HasErrors() {
+		n := result.Counts
+		inv.note("Rollback complete. Resources: %d added, %d changed, %d destroyed.", n.Add, n.Change, n.Destroy)
+	}
+	return diags
+}
+
+func (inv *invocation) roundViewer(s *stack.Stack) func(stack.Round) hcl.Diagnostics {
+	return func(round stack.Round) hcl.Diagnostics {
+		if round.Number > 1 {
+			inv.note("Round %d: what was deferred can now be planned.", round.Number)
+		}
+		diags := inv.showPlan(round.Plan, s.Schema)
+		inv.report(round.Warnings)
+		return diags
+	}
+}
+
+func (inv *invocation) confirm(ctx context.Context, s *stack.Stack, round stack.Round) hcl.Diagnostics {
+	cancelled, question, detail := "Apply cancelled", "Do you want to perform these actions", "Hearth will perform the actions described above."
+	switch round.Plan.Request.Mode {
+	case plan.Destroy:
+		cancelled, question, detail = "Destroy cancelled", "Do you really want to destroy all resources", "Hearth will destroy what is shown above. There is no undo."
+	case plan.RefreshOnly:
+		question, detail = "Would you like to update the state", "Hearth will record these changes, and modify no live object."
+	}
+	const unattended = "Give -auto-approve, or apply a saved plan."
+	if !inv.interactive() {
+		return diag.Error(nil, cancelled, "Hearth may not ask for approval. "+unattended)
+	}
+	if name := s.Title(); name != "" {
+		question += " in " + name
+	}
+	switch answer, err := inv.ask(ctx, "\n"+question+"?", detail+"\nOnly 'yes' will be accepted to approve."); {
+	case ctx.Err() != nil:
+		return diag.Error(nil, cancelled, "Interrupted.")
+	case err != nil:
+		return diag.Error(nil, cancelled, "No answer could be read (%s). "+unattended, err)
+	case answer != "yes":
+		return diag.Error(nil, cancelled, "The answer was not \"yes\".")
+	}
+	return nil
+}
+
+func runRefresh(ctx context.Context, inv *invocation) hcl.Diagnostics {
+	inv.startStream()
+	if _, diags := inv.arguments(0, 0); diags.HasErrors() {
+		return diags
+	}
+	s, req, ok := inv.prepare(ctx, plan.RefreshOnly)
+	if !ok {
+		return nil
+	}
+	p, diags := s.Plan(ctx, req)
+	if diags.HasErrors() {
+		return diags
+	}
+	if _, applied := s.Apply(ctx, p); applied.HasErrors() {
+		return append(diags, applied...)
+	}
+	inv.showOutputs(s.State().Outputs)
+	return diags
+}

@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/urfave/cli/v3"
+	"github.com/zclconf/go-cty/cty"
+	"golang.org/x/term"
+
+	"hearth/internal/diag"
+	"hearth/internal/program"
+	"hearth/internal/render/text"
+	"hearth/internal/stack"
+)
+
+const consoleInput = "<console-input>"
+
+func consoleCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "console",
+		Usage:       "Evaluate Terraform expressions against the state",
+		Description: "It reads expressions from a terminal or a pipe, and changes nothing. Leave with exit or Ctrl-D.",
+		Flags:       flags(variableFlags(), stateFlag(), inputFlag(), lockFlags(), viewFlags()),
+		Action:      action(runConsole),
+	}
+}
+
+func runConsole(ctx context.Context, inv *invocation) hcl.Diagnostics {
+	if _, diags := inv.arguments(0, 0); diags.HasErrors() {
+		return diags
+	}
+	s, diags := inv.open(ctx, opening{access: stack.Read})
+	if inv.report(diags); diags.HasErrors() {
+		return nil
+	}
+	root, diags := s.Inspect(ctx, nil)
+	if inv.report(diags); root == nil {
+		return nil
+	}
+	inv.status = exitOK // what could not be evaluated is unknown, and the rest is still of use
+
+	terminal := term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
+	read := func(bool) (string, error) { return awaitInput(ctx, inv.readLine) }
+	if terminal {
+		read = lineEditor()
+	}
+	for {
+		source, err := readExpression(read)
+		switch {
+		case errors.Is(err, io.EOF), source == "exit":
+			return nil
+		case err != nil:
+			return diag.FromError("Cannot read the input", err)
+		case source == "help":
+			inv.printf("Type an expression, such as 1 + 5 or aws_instance.web.id, to see its value. Leave with exit or Ctrl-D.\n")
+		case source != "":
+			if failed := inv.evaluate(s, root, source); failed && !terminal {
+				inv.status = exitError
+				return nil
+			}
+		}
+	}
+}
+
+func (inv *invocation) evaluate(s *stack.Stack, root program.Env, source string) (failed bool) {
+	expr, diags := hclsyntax.ParseExpression([]byte(source), consoleInput, hcl.InitialPos)
+	if !diags.HasErrors() {
+		// type(...) exists only here.
+		call, isType := expr.(*hclsyntax.FunctionCallExpr)
+		if isType = isType && call.Name == "type" && len(call.Args) == 1; isType {
+			expr = call.Args[0]
+		}
+		value, more := s.Eval(root, expr, nil)
+		if diags = more; !diags.HasErrors() && isType {
+			inv.printf("%s\n", spellType(value.Type(), ""))
+		} else if !diags.HasErrors() {
+			inv.printf("%s\n", text.Value(value))
+		}
+	}
+	inv.printer(inv.stderr).Diagnostics(diags, func(name string) ([]byte, []hcl.Range) {
+		if name == consoleInput {
+			return []byte(source), nil
+		}
+		return inv.files.Lookup(name)
+	})
+	return diags.HasErrors()
+}
+
+// readExpression reads lines until every bracket is closed.
+func readExpression(read func(continued bool) (string, error)) (string, error) {
+	var source string
+	for {
+		line, err := read(source != "")
+		if errors.Is(err, io.EOF) && source != "" {
+			return source, nil
+		}
+		if source += strings.TrimRight(line, "\r\n") + "\n"; err != nil || !unfinished(source) {
+			if strings.Contains(source, "<<") { // a heredoc needs its last newline
+				return source, err
+			}
+			return strings.TrimSpace(source), err
+		}
+	}
+}
+
+func unfinished(source string) bool {
+	tokens, _ := hclsyntax.LexExpression([]byte(source), "", hcl.InitialPos) // the parser reports any problem
+	depth := 0
+	for _, token := range tokens {
+		switch token.Type {
+		case hclsyntax.TokenOParen, hclsyntax.TokenOBrack, hclsyntax.TokenOBrace, hclsyntax.TokenOHeredoc:
+			depth++
+		case hclsyntax.TokenCParen, hclsyntax.TokenCBrack, hclsyntax.TokenCBrace, hclsyntax.TokenCHeredoc:
+			depth--
+		}
+	}
+	return depth > 0
+}
+
+// lineEditor reads from the terminal, with editing and history.
+func lineEditor() func(continued bool) (string, error) {
+	editor := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{os.Stdin, os.Stdout}, "")
+	return func(continued bool) (string, error) {
+		editor.SetPrompt("> ")
+		if continued {
+			editor.SetPrompt(". ")
+		}
+		if width, height, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 0 {
+			_ = editor.SetSize(width, height) // it fails only if the next write will
+		}
+		fd := int(os.Stdin.Fd())
+		before, err := term.MakeRaw(fd)
+		if err != nil {
+			return "", err
+		}
+		line, err := editor.ReadLine()
+		return line, errors.Join(err, term.Restore(fd, before))
+	}
+}
+
+// spellType writes a type as the console's type function shows it.
+func spellType(t cty.Type, indent string) string {
+	var lines string
+	switch inner := indent + "    "; {
+	case t.IsObjectType():
+		for _, name := range slices.Sorted(maps.Keys(t.AttributeTypes())) {
+			lines += inner + name + ": " + spellType(t.AttributeType(name), inner) + ",\n"
+		}
+		return "object({" + enclose(lines, indent) + "})"
+	case t.IsTupleType():
+		for _, element := range t.TupleElementTypes() {
+			lines += inner + spellType(element, inner) + ",\n"
+		}
+		return "tuple([" + enclose(lines, indent) + "])"
+	case t.IsCollectionType():
+		kind, _, _ := strings.Cut(t.FriendlyName(), " ")
+		return kind + "(" + spellType(t.ElementType(), indent) + ")"
+	}
+	return t.FriendlyName()
+}
+
+func enclose(lines, indent string) string {
+	if lines == "" {
+		return ""
+	}
+	return "\n" + lines + indent
+}

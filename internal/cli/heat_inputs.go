@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/urfave/cli/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"hearth/internal/diag"
+	"hearth/internal/lang/heat"
+)
+
+// templateFlags name what a Heat stack is made from. The long names are those of OpenStack's client.
+func templateFlags() []cli.Flag {
+	return own(
+		&cli.StringFlag{Name: "t", Aliases: []string{"template"}, Usage: "Use the Heat template `FILE`, a path or a URL", Local: true, OnlyOnce: true},
+		&cli.StringSliceFlag{Name: "e", Aliases: []string{"environment"}, Usage: "Add the Heat environment `FILE`; later ones win", Local: true},
+		&cli.StringSliceFlag{Name: "P", Aliases: []string{"parameter"}, Usage: "Set a Heat parameter, as `KEY=VALUE`", Local: true},
+		listFlag("parameter-file", "Set a Heat parameter to the text of a file, as `KEY=FILE`"),
+	)
+}
+
+// updateFlags say what becomes of the inputs that an update leaves out.
+func updateFlags() []cli.Flag {
+	return own(
+		switchFlag("existing", "Keep the stack's template, environments and parameters, except those given"),
+		switchFlag("reset", "Drop the environments and parameters that are not given again"),
+	)
+}
+
+func (inv *invocation) heatRequest() (req heat.Request, diags hcl.Diagnostics) {
+	req = heat.Request{Template: inv.path("t"), Parameters: map[string]string{}}
+	for _, name := range inv.StringSlice("e") {
+		req.Environments = append(req.Environments, expandHome(name))
+	}
+	for _, text := range inv.StringSlice("P") {
+		key, value, ok := strings.Cut(text, "=")
+		if !ok || key == "" {
+			// The text is not repeated: it may be a password.
+			return req, diag.Error(nil, "Invalid -P flag", "Each -P takes one KEY=VALUE.")
+		}
+		req.Parameters[key] = value
+	}
+	for _, text := range inv.StringSlice("parameter-file") {
+		key, path, ok := strings.Cut(text, "=")
+		if !ok || key == "" {
+			return req, diag.Error(nil, "Invalid -parameter-file flag", "%q is not KEY=FILE.", text)
+		}
+		if _, twice := req.Parameters[key]; twice {
+			return req, diag.Error(nil, "Invalid -parameter-file flag", "The parameter %q is given twice.", key)
+		}
+		if req.Parameters[key], diags = readParameter(expandHome(path)); diags.HasErrors() {
+			return req, diags
+		}
+	}
+	return req, nil
+}
+
+// readParameter returns a file's text. One line, such as a password, loses the
+// line ending that an editor gave it; several, such as a key, are kept whole.
+func readParameter(path string) (string, hcl.Diagnostics) {
+	text, diags := readText(path)
+	if line, rest, _ := strings.Cut(text, "\n"); rest == "" {
+		text = strings.TrimSuffix(line, "\r")
+	}
+	return text, diags
+}
+
+// readText reads a file that a flag names.
+func readText(path string) (string, hcl.Diagnostics) {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	if err == nil && !utf8.Valid(data) {
+		err = errors.New(path + " is not UTF-8 text")
+	}
+	return string(data), diag.FromError("Cannot read the file", err)
+}

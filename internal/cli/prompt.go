@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"hearth/internal/lang/terraform/config"
+)
+
+// interactive reports whether the command may ask a question.
+func (inv *invocation) interactive() bool {
+	allowed := os.Getenv("TF_INPUT") == "" || isOn(os.Getenv("TF_INPUT"))
+	return allowed && !inv.turnedOff("input") && !inv.Bool("json")
+}
+
+// ask prints a question as Terraform does, and returns the line that answers it.
+func (inv *invocation) ask(ctx context.Context, question, detail string) (string, error) {
+	inv.pose(question, detail)
+	defer inv.printf("\n")
+	answer, err := awaitInput(ctx, inv.readLine)
+	return strings.TrimSpace(answer), err
+}
+
+func (inv *invocation) askVariable(ctx context.Context, v *config.Variable) (string, error) {
+	fd := int(os.Stdin.Fd())
+	before, err := term.GetState(fd)
+	if terminal := err == nil; !terminal || !v.Sensitive && !v.Ephemeral {
+		return inv.ask(ctx, "var."+v.Name, v.Description)
+	}
+	inv.pose("var."+v.Name, v.Description)
+	defer inv.printf("\n\n")
+	defer func() { _ = term.Restore(fd, before) }() // an interrupt would leave the echo off
+	return awaitInput(ctx, func() (string, error) {
+		secret, err := term.ReadPassword(fd)
+		return string(secret), err
+	})
+}
+
+func (inv *invocation) pose(question, detail string) {
+	inv.endProgress()
+	inv.printf("%s\n", question)
+	if detail != "" {
+		inv.printf("  %s\n\n", strings.ReplaceAll(detail, "\n", "\n  "))
+	}
+	inv.printf("  Enter a value: ")
+}
+
+func (inv *invocation) readLine() (string, error) {
+	line, err := inv.stdin.ReadString('\n')
+	if errors.Is(err, io.EOF) && line != "" {
+		err = nil
+	}
+	return line, err
+}
+
+// awaitInput lets an interrupt end the wait for a read, which cannot itself be cancelled.
+func awaitInput(ctx context.Context, read func() (string, error)) (string, error) {
+	type result struct {
+		text string
+		err  error
+	}
+	done := make(chan result, 1)
+	go func() {
+		text, err := read()
+		done <- result{text, err}
+	}()
+	select {
+	case r := <-done:
+		return r.text, r.err
+	case <-ctx.Done():
+		return "", errors.New("interrupted")
+	}
+}

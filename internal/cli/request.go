@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/urfave/cli/v3"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/plan"
+	"hearth/internal/stack"
+)
+
+// runFlags are those of every command that plans.
+func runFlags(more ...[]cli.Flag) []cli.Flag {
+	return flags(append(more,
+		stackFlag(), templateFlags(), updateFlags(), variableFlags(),
+		own(
+			listFlag("target", "Act only on `ADDRESS` and what it needs; in a destroy, what needs it"),
+			listFlag("target-file", "Read -target addresses from `FILE`, one to a line"),
+			listFlag("exclude", "Leave out `ADDRESS` and what needs it; in a destroy, what it needs"),
+			listFlag("exclude-file", "Read -exclude addresses from `FILE`, one to a line"),
+			onFlag("refresh", "Do not read the live objects first"),
+		),
+		parallelismFlag(), inputFlag(), lockFlags(), stateFlag(), stateOutFlags(),
+		own(
+			switchFlag("json", "Print a stream of JSON messages"),
+			switchFlag("concise", "Do not report each object that is read"),
+		),
+		showSensitiveFlag(), viewFlags(),
+	)...)
+}
+
+// modeFlags are those that plan and apply share.
+func modeFlags() []cli.Flag {
+	return own(
+		switchFlag("destroy", "Delete everything"),
+		switchFlag("refresh-only", "Only bring the state up to date with the live objects"),
+		listFlag("replace", "Replace `ADDRESS` even if it has not changed"),
+	)
+}
+
+func parallelismFlag() []cli.Flag {
+	return own(&cli.IntFlag{
+		Name: "parallelism", Usage: "Work on up to `N` resources at once (default 10)", Local: true,
+		Validator: func(n int) error {
+			if n < 1 {
+				return errors.New("it must be at least 1")
+			}
+			return nil
+		},
+	})
+}
+
+// planRequest reads what is to be planned. mode is the command's own.
+func (inv *invocation) planRequest(mode plan.Mode) (plan.Request, hcl.Diagnostics) {
+	req := plan.Request{Mode: mode, SkipRefresh: inv.turnedOff("refresh")}
+	if inv.Bool("destroy") {
+		req.Mode = plan.Destroy
+	} else if inv.Bool("refresh-only") {
+		req.Mode = plan.RefreshOnly
+	}
+	var diags, more hcl.Diagnostics
+	req.Targets, diags = inv.targets("target")
+	req.Excludes, more = inv.targets("exclude")
+	diags = append(diags, more...)
+	for _, text := range inv.StringSlice("replace") {
+		a, err := addr.ParseInstance(inv.address(text))
+		if err == nil && a.Resource.Mode != addr.Managed {
+			err = errors.New("only a managed resource can be replaced, and " + text + " is not one")
+		}
+		req.Replace, diags = append(req.Replace, a), append(diags, diag.FromError("Invalid -replace address", err)...)
+	}
+
+	conflict := ""
+	switch {
+	case inv.Bool("destroy") && inv.Bool("refresh-only"):
+		conflict = "-destroy and -refresh-only cannot be used together."
+	case req.Mode == plan.RefreshOnly && req.SkipRefresh:
+		conflict = "With -refresh=false, a refresh would have nothing to do."
+	case req.Mode != plan.Normal && len(req.Replace) > 0:
+		conflict = "-replace cannot be used with -destroy or -refresh-only."
+	case len(req.Targets) > 0 && len(req.Excludes) > 0:
+		conflict = "Targets and exclusions cannot be used together."
+	default:
+		return req, diags
+	}
+	return req, append(diags, diag.Error(nil, "Incompatible flags", "%s", conflict)...)
+}
+
+// targets reads the addresses of -NAME and -NAME-file.
+func (inv *invocation) targets(name string) (targets []addr.Target, diags hcl.Diagnostics) {
+	texts := inv.StringSlice(name)
+	for _, path := range inv.StringSlice(name + "-file") {
+		content, more := readText(expandHome(path))
+		before := len(texts)
+		for line := range strings.Lines(content) {
+			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+				texts = append(texts, line)
+			}
+		}
+		if name == "target" && len(texts) == before && !more.HasErrors() {
+			more = diag.Error(nil, "Empty -target-file", "%s names nothing, and with no target the run would act on everything.", path)
+		}
+		diags = append(diags, more...)
+	}
+	for _, text := range texts {
+		target, err := addr.ParseTarget(inv.address(text))
+		targets, diags = append(targets, target), append(diags, diag.FromError("Invalid -"+name+" address", err)...)
+	}
+	return targets, diags
+}
+
+// address spells an address that the user wrote as package addr reads it.
+func (inv *invocation) address(text string) string {
+	if text = strings.TrimSpace(text); inv.IsSet("stack") {
+		return stack.HeatAddress(text)
+	}
+	return text
+}
+
+// inAutomation reports whether a wrapper runs Hearth, so that advice on the next command would mislead.
+func inAutomation() bool { return os.Getenv("TF_IN_AUTOMATION") != "" }

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/urfave/cli/v3"
+
+	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/plan/planfile"
+	"hearth/internal/render/machine"
+	"hearth/internal/stack"
+	"hearth/internal/state/tfstate"
+)
+
+func showCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "show",
+		Usage:     "Show the state, a state file or a saved plan",
+		ArgsUsage: "[FILE]",
+		Flags: flags(stackFlag(), jsonFlag(), own(textFlag("plan", "Show the saved plan `FILE`")),
+			ignoredFlags("state"), showSensitiveFlag(), variableFlags(), viewFlags()),
+		Action: action(runShow),
+	}
+}
+
+func runShow(ctx context.Context, inv *invocation) hcl.Diagnostics {
+	args, diags := inv.arguments(0, 1)
+	switch {
+	case diags.HasErrors():
+		return diags
+	case len(args) == 1 && inv.IsSet("plan"):
+		return inv.misused("Too many command line arguments", "Name the file once.")
+	case inv.IsSet("plan"):
+		args = []string{inv.String("plan")}
+	case len(args) == 0:
+		return inv.showState(inv.open(ctx, opening{access: stack.StateOnly}))
+	}
+
+	path := expandHome(args[0])
+	saved, err := stack.ReadSaved(path)
+	if errors.Is(err, planfile.ErrNotPlan) && !inv.IsSet("plan") {
+		return inv.showStateFile(ctx, path)
+	} else if err != nil {
+		return planFailure(err)
+	}
+	return inv.showSaved(ctx, saved)
+}
+
+func planFailure(err error) hcl.Diagnostics { return diag.FromError("Failed to load the plan", err) }
+
+func (inv *invocation) showStateFile(ctx context.Context, path string) hcl.Diagnostics {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return diag.FromError("Cannot read the file", err)
+	}
+	stored, err := tfstate.Decode(data)
+	if err != nil {
+		return diag.Error(nil, "Failed to read the given file as a state or plan file", "%s is not a saved plan, and as a state: %s", path, err)
+	}
+	dir := inv.directory()
+	dir.Journal = stack.ReadOnly(stored)
+	return inv.showState(inv.openSubject(ctx, dir, opening{access: stack.StateOnly}))
+}
+
+func (inv *invocation) showState(s *stack.Stack, diags hcl.Diagnostics) hcl.Diagnostics {
+	switch {
+	case diags.HasErrors():
+		return diags
+	case inv.Bool("json"):
+		return writeFailure(machine.Document{Version: config.Version, Schemas: s.Schema}.State(inv.stdout, s.State()))
+	}
+	return writeFailure(inv.printer(inv.stdout).State(s.State(), s.Schema))
+}
+
+// showSaved needs neither the store nor the backend, only the providers' schemas.
+func (inv *invocation) showSaved(ctx context.Context, saved *stack.Saved) hcl.Diagnostics {
+	document := machine.Document{Version: config.Version}
+	if saved.Heat == nil {
+		dir := inv.directory()
+		dir.Journal = stack.ReadOnly(saved.Plan.Prior)
+		s, diags := inv.openSubject(ctx, dir, opening{access: stack.Read, saved: saved})
+		if diags.HasErrors() {
+			return diags
+		}
+		document.Schemas, document.Variables = s.Schema, s.Variables()
+	}
+	if inv.Bool("json") {
+		return writeFailure(document.Plan(inv.stdout, saved.Plan))
+	}
+	inv.showFacts(saved.Facts)
+	return inv.showPlan(saved.Plan, document.Schemas)
+}

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/urfave/cli/v3"
+
+	"hearth/internal/render/machine"
+	"hearth/internal/stack"
+)
+
+func validateCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "validate",
+		Usage: "Find every error that is certain without a cloud or a state",
+		Description: "Each PATH is a Heat template, or a folder to search for them. " +
+			"With none, the directory is validated: its Terraform configuration if it has one, and otherwise its templates.",
+		ArgsUsage: "[PATH...]",
+		Flags: flags(
+			own(switchFlag("json", "The same as -format json"), textFlag("format", "Print as `FORMAT`: text, json or sarif")),
+			templateFlags(), variableFlags(), viewFlags(), ignoredFlags("no-tests"),
+			own(&cli.StringFlag{Name: "test-directory", Hidden: true, Local: true}),
+		),
+		Action: action(runValidate),
+	}
+}
+
+func runValidate(ctx context.Context, inv *invocation) hcl.Diagnostics {
+	format := inv.String("format")
+	if inv.Bool("json") {
+		format = "json"
+	}
+	if !slices.Contains([]string{"", "text", "json", "sarif"}, format) {
+		return inv.misused("Invalid output format", "-format takes text, json or sarif, not %q.", format)
+	}
+	req, diags := inv.heatRequest()
+	if diags.HasErrors() {
+		return diags
+	}
+	var paths []string
+	for _, path := range inv.Args().Slice() {
+		paths = append(paths, expandHome(path))
+	}
+	if req.Template != "" {
+		paths = append(paths, req.Template)
+	}
+	implied := len(paths) == 0
+	if implied {
+		paths = []string{"."}
+	}
+
+	if len(paths) > 1 || !stack.IsConfiguration(paths[0]) {
+		verdicts := stack.ValidateTemplates(ctx, paths, req)
+		// Terraform finds an empty directory valid.
+		if !implied || len(verdicts) > 1 || verdicts[0].Template != "." {
+			return inv.showVerdicts(format, verdicts)
+		}
+	}
+	if diags := inv.refuse("is for Heat templates", "e", "P", "parameter-file"); diags.HasErrors() {
+		return diags
+	}
+	dir := inv.directory()
+	dir.Path = paths[0]
+	return inv.showValidation(format, dir.Validate(ctx, inv.files))
+}
+
+func (inv *invocation) showValidation(format string, diags hcl.Diagnostics) hcl.Diagnostics {
+	if diags.HasErrors() {
+		inv.status = exitError
+	}
+	switch format {
+	case "json":
+		return writeFailure(machine.Validation(inv.stdout, diags, inv.files.Lookup))
+	case "sarif":
+		return writeFailure(machine.SARIF(inv.stdout, diags, version()))
+	}
+	if inv.report(diags); len(diags) == 0 {
+		inv.printf("Success! The configuration is valid.\n")
+	} else if !diags.HasErrors() {
+		inv.printf("Success! The configuration is valid, but there were some validation warnings as shown above.\n")
+	}
+	return nil
+}
+
+func (inv *invocation) showVerdicts(format string, verdicts []stack.Verdict) hcl.Diagnostics {
+	var invalid []string
+	for _, v := range verdicts {
+		if v.Diagnostics.HasErrors() {
+			invalid, inv.status = append(invalid, v.Template), exitError
+		}
+	}
+	if format == "json" {
+		return inv.showVerdictLines(verdicts)
+	}
+
+	// A nested template's problem is found again from each of its callers.
+	var all hcl.Diagnostics
+	seen := map[string]bool{}
+	for _, v := range verdicts {
+		fresh := slices.DeleteFunc(v.Diagnostics, func(d *hcl.Diagnostic) bool { return seen[d.Error()] })
+		for _, d := range fresh {
+			seen[d.Error()] = true
+		}
+		if all = append(all, fresh...); format != "sarif" {
+			inv.printer(inv.stderr).Diagnostics(fresh, v.Files.Lookup)
+		}
+	}
+	switch {
+	case format == "sarif":
+		return writeFailure(machine.SARIF(inv.stdout, all, version()))
+	case len(verdicts) == 1 && len(invalid) == 0:
+		inv.printf("Success! %s is valid.\n", verdicts[0].Template)
+	case len(invalid) == 0:
+		inv.printf("Success! All %d templates are valid.\n", len(verdicts))
+	case len(verdicts) > 1:
+		inv.printf("Not valid, %d of %d templates:\n", len(invalid), len(verdicts))
+		for _, name := range invalid {
+			inv.printf("  %s\n", name)
+		}
+	}
+	return nil
+}
+
+func (inv *invocation) showVerdictLines(verdicts []stack.Verdict) hcl.Diagnostics {
+	encoder := json.NewEncoder(inv.stdout)
+	for _, v := range verdicts {
+		line := struct {
+			Template    string               `json:"template"`
+			Valid       bool                 `json:"valid"`
+			Diagnostics []machine.Diagnostic `json:"diagnostics"`
+		}{v.Template, !v.Diagnostics.HasErrors(), machine.Diagnostics(v.Diagnostics, v.Files.Lookup)}
+		if err := encoder.Encode(line); err != nil {
+			return writeFailure(err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/urfave/cli/v3"
+
+	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/plan"
+	"hearth/internal/render"
+	"hearth/internal/render/machine"
+	"hearth/internal/render/text"
+	"hearth/internal/stack"
+	"hearth/internal/state"
+)
+
+// viewFlags shape the text of a command that runs the engine.
+func viewFlags() []cli.Flag {
+	return append(
+		ignoredFlags("consolidate-warnings", "consolidate-errors"),
+		switchFlag("compact-warnings", "Shorten warnings to their summaries"),
+	)
+}
+
+func showSensitiveFlag() []cli.Flag {
+	return own(switchFlag("show-sensitive", "Show sensitive values too"))
+}
+
+// printer writes text for people.
+func (inv *invocation) printer(w io.Writer) text.Printer {
+	p := text.NewPrinter(w, inv.Bool("no-color"))
+	p.CompactWarnings, p.Concise = inv.Bool("compact-warnings"), inv.Bool("concise")
+	return p
+}
+
+// startStream turns all that follows into Terraform's JSON messages, if -json was given.
+func (inv *invocation) startStream() {
+	if inv.Bool("json") {
+		inv.stream = machine.NewStream(inv.stdout, config.Version)
+	}
+}
+
+// observe shows an event, and starts a display for it if none is running.
+func (inv *invocation) observe(event plan.Event) {
+	slog.Debug("progress", "address", event.Key, "step", event.Step, "stage", event.Stage, "elapsed", event.Elapsed)
+	inv.progressMu.Lock()
+	if inv.progress == nil && inv.stream != nil {
+		inv.progress = inv.stream.Progress()
+	} else if inv.progress == nil {
+		inv.progress = inv.printer(inv.stdout).Progress()
+	}
+	progress := inv.progress
+	inv.progressMu.Unlock()
+	progress.Observe(event)
+}
+
+// endProgress must come between events and any other output.
+func (inv *invocation) endProgress() {
+	inv.progressMu.Lock()
+	defer inv.progressMu.Unlock()
+	if inv.progress != nil {
+		inv.progress.Close()
+		inv.progress = nil
+	}
+}
+
+// note writes a paragraph of commentary on a run.
+func (inv *invocation) note(format string, args ...any) {
+	inv.endProgress()
+	if inv.stream != nil {
+		inv.stream.Log(fmt.Sprintf(format, args...))
+		return
+	}
+	inv.printf("\n"+format+"\n", args...)
+}
+
+func (inv *invocation) showFacts(facts []stack.Fact) {
+	for _, fact := range facts {
+		if inv.stream != nil {
+			inv.stream.Log(fact.Name + ": " + fact.Value)
+		} else {
+			inv.printf("%-10s %s\n", fact.Name+":", fact.Value)
+		}
+	}
+}
+
+func (inv *invocation) showPlan(p *plan.Plan, schemas render.Schemas) hcl.Diagnostics {
+	inv.endProgress()
+	if inv.stream != nil {
+		inv.stream.Plan(p)
+		return nil
+	}
+	return diag.FromError("Cannot show the plan", inv.printer(inv.stdout).Plan(p, schemas))
+}
+
+func (inv *invocation) showApplied(mode plan.Mode, counts plan.Counts) {
+	inv.endProgress()
+	if inv.stream != nil {
+		inv.stream.Applied(mode, counts)
+		return
+	}
+	inv.printer(inv.stdout).Applied(mode, counts)
+}
+
+func (inv *invocation) showOutputs(outputs map[string]state.Output) {
+	inv.endProgress()
+	if inv.stream != nil {
+		inv.stream.Outputs(outputs)
+	} else if len(outputs) > 0 {
+		inv.printf("\nOutputs:\n\n")
+		inv.printer(inv.stdout).Outputs(outputs)
+	}
+}

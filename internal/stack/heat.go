@@ -1,0 +1,291 @@
+package stack
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/lang/heat"
+	"hearth/internal/provider"
+	"hearth/internal/provider/builtin"
+	"hearth/internal/provider/openstack/cloud"
+	"hearth/internal/stack/pending/openstack"
+	"hearth/internal/state/sqlstore"
+)
+
+// Heat is a Heat stack in a store.
+type Heat struct {
+	Store *sqlstore.Store
+	Name  string
+	// Project is the ID of the project whose stack this is. If it is empty, the
+	// name alone must find the stack, and a new one belongs to the cloud's project.
+	Project string
+	// Create allows a stack that does not exist yet.
+	Create bool
+
+	// Request names the template, environments and parameters. If it names
+	// nothing, the stack keeps those that it has.
+	Request heat.Request
+	// Loader may be nil.
+	Loader *heat.Loader
+	// Existing keeps what Request leaves out, and Reset drops it. With neither,
+	// leaving out what was given before is an error.
+	Existing, Reset bool
+
+	// Cloud is nil only where the cloud's types are mocked.
+	Cloud *cloud.Client
+	// FleetingStore says that the store may not outlive this run, so that it
+	// must not become the only record of objects in a cloud.
+	FleetingStore bool
+}
+
+// heatStack is the part of a Stack that only Heat has.
+type heatStack struct {
+	session  *sqlstore.Session // nil without Write access
+	record   sqlstore.Stack
+	bundle   *heat.Bundle
+	compiled *heat.Stack
+	// action is the first half of the status, while a run is under way.
+	action string
+}
+
+func (h Heat) open(ctx context.Context, s *Stack) hcl.Diagnostics {
+	saved := s.options.Saved
+	if saved != nil && saved.Heat == nil {
+		return diag.Error(nil, "Saved plan is for another stack", "The plan is for a Terraform directory, not a Heat stack.")
+	}
+	if saved != nil {
+		if h.Name != "" && h.Name != saved.Heat.Name {
+			return diag.Error(nil, "Saved plan is for another stack", "The plan is for the stack %q, not %q.", saved.Heat.Name, h.Name)
+		}
+		h.Name, h.Project, h.Create = saved.Heat.Name, saved.Heat.Project, true
+	} else if diags := h.locate(ctx); diags.HasErrors() {
+		return diags
+	}
+	earlier, diags := h.hold(ctx, s)
+	if diags.HasErrors() {
+		return diags
+	}
+	record := &s.heat.record
+	if saved != nil {
+		if diags := saved.resume(s); diags.HasErrors() {
+			return diags
+		}
+	}
+	s.Facts = []Fact{{"Stack", h.Name}, {"Store", h.Store.String()}}
+	s.providers = heatProviders(h.Cloud)
+	if s.options.Access == StateOnly {
+		return nil
+	}
+
+	if saved == nil {
+		if s.heat.bundle, diags = h.load(ctx, s, earlier); diags.HasErrors() {
+			return diags
+		}
+	}
+	compiled := s.compileHeat()
+	if compiled.HasErrors() {
+		return slices.Concat(diags, compiled, s.moreErrors(ctx))
+	}
+	if h.Cloud != nil && (s.heat.compiled.UsesCloud || s.holdsCloudObjects()) {
+		known := s.heat.projectID()
+		if diags := h.bind(ctx, s); diags.HasErrors() {
+			return diags
+		}
+		if project := s.heat.projectID(); project != known {
+			if earlier == nil && record.Project == "" {
+				// Only now is it known that the new stack belongs to a project.
+				if diags := s.Close(); diags.HasErrors() {
+					return diags
+				}
+				h.Project = project
+				return h.open(ctx, s)
+			}
+			compiled = s.compileHeat()
+		}
+	}
+	if earlier != nil && earlier != s.heat.bundle && !compiled.HasErrors() {
+		compiled = append(compiled, s.heat.compiled.CheckUpdate(earlier)...)
+	}
+	return append(diags, compiled...)
+}
+
+// stackName is Heat's rule. Names become parts of the names of cloud objects.
+var stackName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_.-]{0,254}$`) })
+
+// locate settles which project's stack is meant.
+func (h *Heat) locate(ctx context.Context) hcl.Diagnostics {
+	if !stackName().MatchString(h.Name) {
+		return diag.Error(nil, "Invalid stack name",
+			"%q must start with a letter, have only letters, digits and _ - . and be at most 255 characters long.", h.Name)
+	}
+	if h.Project != "" {
+		return nil
+	}
+	found, err := h.Store.List(ctx, sqlstore.Filter{Name: h.Name})
+	switch {
+	case err != nil || len(found) == 0:
+		return readFailure(err)
+	case len(found) == 1:
+		h.Project = found[0].Project
+		return nil
+	}
+	projects := make([]string, len(found))
+	for i, other := range found {
+		projects[i] = other.Project
+	}
+	if h.Cloud != nil {
+		if who, err := h.Cloud.Identity(ctx); err == nil && slices.Contains(projects, who.ProjectID) {
+			h.Project = who.ProjectID
+			return nil
+		}
+	}
+	return diag.Error(nil, "Ambiguous stack name", "These projects each have a stack %q: %q. Choose one with -project.", h.Name, projects)
+}
+
+// hold locks or reads the stack, and returns what it was last made from, or nil if it is new.
+func (h Heat) hold(ctx context.Context, s *Stack) (*heat.Bundle, hcl.Diagnostics) {
+	var source []byte
+	if s.options.Access == Write {
+		session, err := h.Store.Lock(ctx, h.Project, h.Name, s.options.Lock)
+		if err != nil {
+			return nil, lockFailure(err)
+		}
+		s.closers = append(s.closers, session)
+		s.journal, s.heat, source = session, &heatStack{session: session, record: session.Stack()}, session.Source()
+		if !session.Exists() && h.Create {
+			return nil, nil
+		} else if !session.Exists() {
+			return nil, h.unknown(ctx)
+		}
+	} else {
+		snapshot, err := h.Store.Read(ctx, h.Project, h.Name)
+		if errors.Is(err, sqlstore.ErrNotFound) {
+			return nil, h.unknown(ctx)
+		} else if err != nil {
+			return nil, readFailure(err)
+		}
+		s.journal, s.heat, source = readOnly{snapshot.State}, &heatStack{record: snapshot.Stack}, snapshot.Source
+	}
+	if s.options.Access == StateOnly {
+		return nil, nil
+	}
+	return decodeBundle(source)
+}
+
+func decodeBundle(source []byte) (*heat.Bundle, hcl.Diagnostics) {
+	bundle := new(heat.Bundle)
+	return bundle, diag.FromError("Cannot read the stack's stored template", json.Unmarshal(source, bundle))
+}
+
+func (h Heat) unknown(ctx context.Context) hcl.Diagnostics {
+	all, _ := h.Store.List(ctx, sqlstore.Filter{}) // only for a suggestion
+	names := make([]string, len(all))
+	for i, other := range all {
+		names[i] = other.Name
+	}
+	return diag.Error(nil, "No such stack", "The store %s has no stack %q.%s", h.Store, h.Name, diag.Suggest(h.Name, slices.Values(names)))
+}
+
+// load reads the files that the request names.
+func (h Heat) load(ctx context.Context, s *Stack, earlier *heat.Bundle) (*heat.Bundle, hcl.Diagnostics) {
+	req := h.Request
+	switch {
+	case req.Template != "":
+	case earlier == nil:
+		return nil, append(h.unknown(ctx), diag.Error(nil, "No template", "To create a stack, name its template with -t.")...)
+	case len(req.Environments)+len(req.Parameters) == 0 && !h.Reset:
+		return earlier, nil
+	case !h.Existing:
+		return nil, diag.Error(nil, "No template", "Name the template with -t, or keep the stack's present one with -existing.")
+	}
+	if h.Existing {
+		req.Existing = earlier
+	}
+	bundle, diags := cmp.Or(h.Loader, new(heat.Loader)).Load(ctx, req)
+	s.options.Files.addBundle(bundle)
+	if diags.HasErrors() || earlier == nil || h.Existing || h.Reset {
+		return bundle, diags
+	}
+	return bundle, append(diags, checkOmissions(h.Name, bundle, earlier)...)
+}
+
+// checkOmissions keeps a forgotten -P count=50 from deleting 45 servers.
+func checkOmissions(name string, bundle, earlier *heat.Bundle) hcl.Diagnostics {
+	parameters, environments := bundle.Omits(earlier)
+	var lines strings.Builder
+	for _, parameter := range parameters {
+		fmt.Fprintf(&lines, "  the parameter %q\n", parameter)
+	}
+	for _, environment := range environments {
+		fmt.Fprintf(&lines, "  the environment %s\n", environment)
+	}
+	if lines.Len() == 0 {
+		return nil
+	}
+	return diag.Error(nil, "Earlier inputs are left out",
+		"The stack %q was last given these, and now is not:\n%s\nGive them again, keep them with -existing, or drop them with -reset.", name, &lines)
+}
+
+// compileHeat makes the stack's bundle its program.
+func (s *Stack) compileHeat() (diags hcl.Diagnostics) {
+	h := s.heat
+	s.options.Files.addBundle(h.bundle)
+	h.compiled, diags = heat.Compile(h.bundle, heat.Options{StackName: h.record.Name, StackID: h.record.ID, ProjectID: h.projectID()})
+	if h.compiled != nil {
+		s.setProgram(h.compiled.Program)
+	}
+	return diags
+}
+
+// moreErrors finds what else is wrong with a template that did not compile, so
+// that one run reports everything.
+func (s *Stack) moreErrors(ctx context.Context) hcl.Diagnostics {
+	if s.heat.compiled == nil {
+		return nil
+	}
+	return validate(ctx, s.program, s.providers)
+}
+
+func (h *heatStack) parameters() map[string]cty.Value {
+	values := map[string]cty.Value{}
+	for _, p := range h.compiled.Parameters {
+		values[p.Name] = p.Value
+	}
+	return values
+}
+
+func (f *Files) addBundle(bundle *heat.Bundle) {
+	if bundle != nil {
+		sources := sync.OnceValue(bundle.Sources)
+		f.add(func(name string) ([]byte, []hcl.Range) { return sources()[name], nil })
+	}
+}
+
+// heatProviders makes the providers of Heat's types. Without a client, they can only validate.
+func heatProviders(client *cloud.Client) provider.Factory {
+	if client == nil {
+		client = cloud.New(func() (cloud.Settings, error) { return nil, cloud.ErrNoCredentials })
+	}
+	return func(source addr.Source) (provider.Provider, error) {
+		switch source {
+		case addr.HeatSource:
+			return builtin.New(), nil
+		case addr.OpenStackSource:
+			return openstack.New(client), nil
+		default:
+			return nil, fmt.Errorf("a Heat stack cannot use the provider %s", source)
+		}
+	}
+}

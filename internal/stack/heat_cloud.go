@@ -1,0 +1,82 @@
+package stack
+
+import (
+	"cmp"
+	"context"
+	"maps"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/stack/pending/openstack"
+	"hearth/internal/state/sqlstore"
+)
+
+// defaultCloud is the key of the binding of the provider configuration that has no alias.
+const defaultCloud = "openstack"
+
+func (h *heatStack) projectID() string {
+	return cmp.Or(h.record.Bindings[defaultCloud].ProjectID, h.record.Project)
+}
+
+func (s *Stack) holdsCloudObjects() bool {
+	stored := s.State()
+	for _, o := range stored.Objects {
+		if o.Provider.Source == addr.OpenStackSource {
+			return true
+		}
+	}
+	for _, intent := range stored.Intents {
+		if intent.Provider.Source == addr.OpenStackSource {
+			return true
+		}
+	}
+	return false
+}
+
+// bind logs in, and ties the stack to the project and region of its first use.
+// Anywhere else, a refresh would find nothing and forget everything.
+func (h Heat) bind(ctx context.Context, s *Stack) hcl.Diagnostics {
+	record := &s.heat.record
+	bound, used := record.Bindings[defaultCloud]
+	first := !used || !s.heat.exists()
+	if first && h.FleetingStore {
+		return diag.Error(nil, "No store is named in CI",
+			"CI is set and HEARTH_STORE is not, so the stack %q would be recorded in %s, which the next job may not have; "+
+				"that job would then create everything again. Set HEARTH_STORE to a PostgreSQL URL, or to a file that lasts.",
+			h.Name, h.Store)
+	}
+	who, err := h.Cloud.Identity(ctx)
+	if err != nil {
+		return diag.FromError("Cannot log in to OpenStack", err)
+	}
+	here := sqlstore.Binding{ProjectID: who.ProjectID, Region: who.Region}
+	if !used {
+		bound = sqlstore.Binding{ProjectID: cmp.Or(record.Project, here.ProjectID), Region: here.Region}
+	}
+	if bound != here {
+		return diag.Error(nil, "The stack belongs to another project or region",
+			"The stack %q is in %s, but the credentials are for %s. Use the stack's own credentials; "+
+				"a stack of the same name in another project is chosen with -project.", h.Name, place(bound), place(here))
+	}
+	s.Facts = append(s.Facts, Fact{"Cloud", who.Cloud}, Fact{"Project", who.ProjectName + " (" + who.ProjectID + ")"})
+	if who.Region != "" {
+		s.Facts = append(s.Facts, Fact{"Region", who.Region})
+	}
+
+	bindings := map[string]sqlstore.Binding{defaultCloud: here}
+	maps.Copy(bindings, record.Bindings)
+	record.Bindings = bindings
+	if !first || record.Project == "" && !s.heat.exists() { // the latter is opened again in its project
+		return nil
+	}
+	return openstack.CheckUnclaimed(ctx, h.Cloud, record.Name, record.ID)
+}
+
+func place(b sqlstore.Binding) string {
+	if b.Region == "" {
+		return "the project " + b.ProjectID
+	}
+	return "the project " + b.ProjectID + ", region " + b.Region
+}

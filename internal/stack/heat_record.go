@@ -1,0 +1,101 @@
+package stack
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/diag"
+	"hearth/internal/plan"
+)
+
+// A status is Heat's: an action, then how far it came.
+const (
+	actionCreate   = "CREATE"
+	actionUpdate   = "UPDATE"
+	actionDelete   = "DELETE"
+	actionRollback = "ROLLBACK"
+
+	inProgress = "_IN_PROGRESS"
+	complete   = "_COMPLETE"
+	failed     = "_FAILED"
+)
+
+// partialReason marks a stack whose last run did well, but did not apply all of its template.
+const partialReason = "Only part of the template was applied"
+
+func (h *heatStack) exists() bool { return h.session == nil || h.session.Exists() }
+
+// begin records what the stack is about to be made from, before anything is made from it.
+func (h *heatStack) begin(p *plan.Plan) hcl.Diagnostics {
+	switch {
+	case p.Request.Mode == plan.RefreshOnly:
+		return nil
+	case h.action != "": // a later round, or a rollback
+	case p.Request.Mode == plan.Destroy && !isPartial(p):
+		h.action = actionDelete
+	case h.exists():
+		h.action = actionUpdate
+	default:
+		h.action = actionCreate
+	}
+	return h.save(h.action+inProgress, "", p.Request.Mode == plan.Normal)
+}
+
+// finish records the outcome of a round.
+func (h *heatStack) finish(p *plan.Plan, diags hcl.Diagnostics) hcl.Diagnostics {
+	if p.Request.Mode == plan.RefreshOnly {
+		return nil
+	}
+	action := h.action
+	if len(p.Deferred) == 0 || diags.HasErrors() {
+		h.action = ""
+	}
+	switch {
+	case diags.HasErrors():
+		return h.save(action+failed, reason(diags), false)
+	case isPartial(p):
+		return h.save(action+complete, partialReason, false)
+	case action == actionDelete:
+		return diag.FromError("Failed to remove the stack from its store", h.session.Delete())
+	case p.Request.Mode == plan.Normal:
+		h.session.MarkGood()
+	}
+	return h.save(action+complete, "", false)
+}
+
+func (h *heatStack) beginImport() hcl.Diagnostics {
+	if h.exists() {
+		return h.save(actionUpdate+complete, partialReason, true)
+	}
+	return h.save(actionCreate+complete, partialReason, true)
+}
+
+func (h *heatStack) save(status, why string, withBundle bool) hcl.Diagnostics {
+	var source []byte
+	var err error
+	if withBundle {
+		source, err = json.Marshal(h.bundle)
+	}
+	if err == nil {
+		h.record.Status, h.record.Reason = status, why
+		err = h.session.Save(h.record, source)
+	}
+	return diag.FromError("Failed to record the stack", err)
+}
+
+func isPartial(p *plan.Plan) bool {
+	return len(p.Request.Targets)+len(p.Request.Excludes)+len(p.Deferred) > 0
+}
+
+// reason puts the first error in one line.
+func reason(diags hcl.Diagnostics) string {
+	for _, d := range diags {
+		if d.Severity == hcl.DiagError {
+			line := strings.TrimPrefix(diag.ContextOf(d).Address+": "+d.Summary+": "+d.Detail, ": ")
+			return strings.Join(strings.Fields(line), " ")
+		}
+	}
+	return ""
+}

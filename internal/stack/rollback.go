@@ -1,0 +1,80 @@
+package stack
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/diag"
+	"hearth/internal/engine"
+	"hearth/internal/plan"
+	"hearth/internal/state/sqlstore"
+)
+
+// Checkpoint is a state that a failed run can be taken back to.
+type Checkpoint struct {
+	// good is nil if the stack had nothing in it.
+	good *sqlstore.Snapshot
+}
+
+// Checkpoint returns the last good state. Take it before running req: it refuses
+// where going back would undo more than failed runs did.
+func (s *Stack) Checkpoint(req plan.Request) (Checkpoint, hcl.Diagnostics) {
+	refuse := func(why string) (Checkpoint, hcl.Diagnostics) {
+		return Checkpoint{}, diag.Error(nil, "Cannot roll back", "%s", why)
+	}
+	switch {
+	case s.heat == nil:
+		return refuse("Only a Heat stack can be rolled back: a Terraform state does not keep the configuration that it was made from.")
+	case req.Mode != plan.Normal:
+		return refuse("Only a create or an update can be rolled back.")
+	case !s.heat.exists():
+		return Checkpoint{}, nil
+	case s.heat.record.Reason == partialReason:
+		return refuse("The last run applied only part of the template, and a rollback would undo that too. Apply all of it once, without -rollback.")
+	}
+	good, err := s.heat.session.Good()
+	switch {
+	case !errors.Is(err, sqlstore.ErrNotFound):
+		return Checkpoint{good}, readFailure(err)
+	case len(s.State().Objects) > 0:
+		return refuse("No apply of this stack has succeeded yet, so a rollback would delete all that the earlier ones made. Apply without -rollback.")
+	}
+	return Checkpoint{}, nil
+}
+
+// Rollback returns the stack to a checkpoint. Objects that the failed run
+// replaced, but had not deleted yet, are put back in service. show may be nil.
+func (s *Stack) Rollback(ctx context.Context, to Checkpoint, show func(Round) hcl.Diagnostics) (Result, hcl.Diagnostics) {
+	h, req := s.heat, plan.Request{Mode: plan.Destroy}
+	if !h.exists() {
+		return Result{}, nil
+	}
+	var diags hcl.Diagnostics
+	if to.good != nil {
+		req.Mode = plan.Normal
+		diags = s.revert(to.good)
+	}
+	var result Result
+	if !diags.HasErrors() {
+		h.action = actionRollback
+		result, diags = s.Run(ctx, req, Policy{Show: show, AllowDeferral: true})
+		h.action = ""
+	}
+	if diags.HasErrors() && !result.ApplyFailed {
+		diags = append(diags, h.save(actionRollback+failed, reason(diags), false)...)
+	}
+	return result, diags
+}
+
+// revert makes a revision's program the stack's, and revives that revision's objects.
+func (s *Stack) revert(good *sqlstore.Snapshot) (diags hcl.Diagnostics) {
+	if s.heat.bundle, diags = decodeBundle(good.Source); diags.HasErrors() {
+		return diags
+	}
+	if diags := s.compileHeat(); diags.HasErrors() {
+		return diags
+	}
+	return diag.FromError("Failed to save state", s.journal.Commit(engine.Revive(s.State(), good.State)...))
+}

@@ -1,0 +1,191 @@
+package stack
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/plan"
+)
+
+// Plan says what an apply would do now. With errors, the plan is nil or
+// partial, and must not be applied.
+func (s *Stack) Plan(ctx context.Context, req plan.Request) (*plan.Plan, hcl.Diagnostics) {
+	if s.workspace != nil {
+		if diags := s.workspace.admit(req.Mode); diags.HasErrors() {
+			return nil, diags
+		}
+	}
+	p, diags := s.engine.Plan(ctx, s.program, s.State(), req)
+	return p, orInterrupted(ctx, diags)
+}
+
+// Apply carries out one plan, and leaves what that defers.
+func (s *Stack) Apply(ctx context.Context, p *plan.Plan) (plan.Counts, hcl.Diagnostics) {
+	if diags := s.checkFresh(p); diags.HasErrors() {
+		return plan.Counts{}, diags
+	}
+	if s.heat != nil {
+		if diags := s.heat.begin(p); diags.HasErrors() {
+			return plan.Counts{}, diags
+		}
+	}
+	counts, diags := s.engine.Apply(ctx, s.program, p, s.journal)
+	if s.heat != nil {
+		diags = append(diags, s.heat.finish(p, diags)...)
+	}
+	return counts, diags
+}
+
+// Round is one plan of a Run, offered for review before it is applied.
+type Round struct {
+	// Number counts from 1.
+	Number int
+	Plan   *plan.Plan
+	// Warnings are those of planning that no earlier round had.
+	Warnings hcl.Diagnostics
+}
+
+// Policy says who agrees to the rounds of a Run.
+type Policy struct {
+	// Show, if set, sees each round first.
+	Show func(Round) hcl.Diagnostics
+	// Confirm refuses a round by returning an error. It is not asked about an
+	// empty one. If it is nil, the run is unattended.
+	Confirm func(Round) hcl.Diagnostics
+	// AllowDeferral lets a later round of an unattended run delete and replace.
+	// Nobody could have seen those changes in a plan beforehand.
+	AllowDeferral bool
+}
+
+// Result is what a Run did.
+type Result struct {
+	Counts plan.Counts
+	// ApplyFailed says that changes were attempted, and not only planned, before an error.
+	ApplyFailed bool
+}
+
+// Run plans and applies in rounds, until nothing is deferred.
+func (s *Stack) Run(ctx context.Context, req plan.Request, policy Policy) (result Result, diags hcl.Diagnostics) {
+	var previous *plan.Plan
+	seen := warnings{}
+	for number := 1; ; number++ {
+		p, planned := s.Plan(ctx, req)
+		round := Round{Number: number, Plan: p, Warnings: seen.fresh(planned)}
+		if planned.HasErrors() {
+			return s.abandon(result, previous, append(diags, round.Warnings...))
+		}
+		if refusal := orInterrupted(ctx, policy.review(round, previous)); refusal.HasErrors() {
+			return s.abandon(result, previous, append(diags, refusal...))
+		}
+		if policy.Show == nil {
+			diags = append(diags, round.Warnings...)
+		}
+
+		counts, applied := s.Apply(ctx, p)
+		result = Result{Counts: sum(result.Counts, counts), ApplyFailed: applied.HasErrors()}
+		diags = append(diags, seen.fresh(applied)...)
+		if result.ApplyFailed || len(p.Deferred) == 0 {
+			return result, diags
+		}
+		previous, req = p, remaining(req, p)
+	}
+}
+
+// abandon ends a run between rounds. After the first, that leaves it half done.
+func (s *Stack) abandon(result Result, applied *plan.Plan, diags hcl.Diagnostics) (Result, hcl.Diagnostics) {
+	if result.ApplyFailed = applied != nil; result.ApplyFailed && s.heat != nil {
+		diags = append(diags, s.heat.finish(applied, diags)...)
+	}
+	return result, diags
+}
+
+func (policy Policy) review(round Round, previous *plan.Plan) hcl.Diagnostics {
+	if policy.Show != nil {
+		if diags := policy.Show(round); diags.HasErrors() {
+			return diags
+		}
+	}
+	p := round.Plan
+	switch {
+	case previous != nil && len(p.Deferred) > 0 && slices.Equal(p.Deferred, previous.Deferred):
+		return diag.Error(nil, "Deferred work cannot be planned",
+			"Another round would not make these known:\n%s", DescribeDeferred(p))
+	case p.Empty():
+		return nil
+	case policy.Confirm != nil:
+		return policy.Confirm(round)
+	case previous != nil && !policy.AllowDeferral:
+		if lost := destructive(p); len(lost) > 0 {
+			return diag.Error(nil, "A later round would destroy objects",
+				"Round %d deletes or replaces what the first plan could not show:\n  %s\n\n"+
+					"The earlier rounds are applied. Apply again to go on, or give -allow-deferral to accept such rounds unseen.",
+				round.Number, strings.Join(lost, "\n  "))
+		}
+	}
+	return nil
+}
+
+// destructive lists the objects whose contents a plan loses. A deposed object
+// is not one: an earlier plan showed its replacement.
+func destructive(p *plan.Plan) (addresses []string) {
+	if p.Request.Mode == plan.Destroy {
+		return nil
+	}
+	for _, c := range p.Changes {
+		if !c.Container && c.Deposed == "" && (c.Action == plan.Delete || c.Action.Replaces() || c.DataLoss != "") {
+			addresses = append(addresses, c.Addr.String())
+		}
+	}
+	return addresses
+}
+
+// DescribeDeferred lists what a plan leaves to a later round, one to a line.
+func DescribeDeferred(p *plan.Plan) string {
+	lines := make([]string, len(p.Deferred))
+	for i, d := range p.Deferred {
+		lines[i] = "  " + d.Address + ": " + d.Reason
+	}
+	return strings.Join(lines, "\n")
+}
+
+// remaining returns the request for the round after p, which must not replace anything twice.
+func remaining(req plan.Request, p *plan.Plan) plan.Request {
+	req.Replace = slices.DeleteFunc(slices.Clone(req.Replace), func(a addr.Instance) bool {
+		return slices.ContainsFunc(p.Changes, func(c *plan.Change) bool { return c.Addr == a })
+	})
+	return req
+}
+
+func sum(a, b plan.Counts) plan.Counts {
+	return plan.Counts{
+		Import: a.Import + b.Import, Add: a.Add + b.Add, Change: a.Change + b.Change,
+		Destroy: a.Destroy + b.Destroy, Forget: a.Forget + b.Forget,
+	}
+}
+
+// orInterrupted makes sure that an interrupt stops a run between its steps too.
+func orInterrupted(ctx context.Context, diags hcl.Diagnostics) hcl.Diagnostics {
+	if ctx.Err() != nil && !diags.HasErrors() {
+		return append(diags, diag.Error(nil, "Interrupted", "The run was stopped before its next change.")...)
+	}
+	return diags
+}
+
+// warnings remembers those that were reported, since every walk finds them again.
+type warnings map[string]bool
+
+func (seen warnings) fresh(diags hcl.Diagnostics) (fresh hcl.Diagnostics) {
+	for _, d := range diags {
+		key := d.Error() + diag.ContextOf(d).Address
+		if d.Severity == hcl.DiagError || !seen[key] {
+			fresh = append(fresh, d)
+		}
+		seen[key] = true
+	}
+	return fresh
+}

@@ -1,0 +1,101 @@
+package stack
+
+import (
+	"context"
+	"os"
+	"runtime"
+
+	"github.com/hashicorp/hcl/v2"
+	"golang.org/x/sync/errgroup"
+
+	"hearth/internal/diag"
+	"hearth/internal/engine"
+	"hearth/internal/lang/heat"
+	"hearth/internal/program"
+	"hearth/internal/provider"
+)
+
+// Validate checks a directory's configuration for any values of its variables.
+// It needs the providers and modules, but no backend.
+func (d Directory) Validate(ctx context.Context, files *Files) hcl.Diagnostics {
+	root, diags := d.Root(ctx, files)
+	if diags.HasErrors() {
+		return diags
+	}
+	// The root's own warnings come again with the tree, and those about values do not matter here.
+	d.Compile.Validate = true
+	_, compiled, providers, diags := d.compile(root)
+	if diags.HasErrors() {
+		return diags
+	}
+	return append(diags, validate(ctx, compiled.Program, providers)...)
+}
+
+// Verdict is the outcome of validating one template.
+type Verdict struct {
+	Template    string
+	Diagnostics hcl.Diagnostics
+	Files       *Files
+}
+
+// ValidateTemplates checks, in parallel, each template that paths name, with the
+// environments and parameters of req. A folder stands for the templates in it;
+// one with none gets a verdict of its own, so that a wrong path cannot pass.
+func ValidateTemplates(ctx context.Context, paths []string, req heat.Request) []Verdict {
+	loader := new(heat.Loader)
+	var verdicts []Verdict
+	for _, path := range paths {
+		templates, diags := templatesAt(ctx, loader, path)
+		if diags.HasErrors() {
+			verdicts = append(verdicts, Verdict{path, diags, new(Files)})
+		}
+		for _, template := range templates {
+			verdicts = append(verdicts, Verdict{Template: template, Files: new(Files)})
+		}
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range verdicts {
+		if v, req := &verdicts[i], req; v.Diagnostics == nil {
+			req.Template = v.Template
+			group.Go(func() error {
+				v.Diagnostics = Guard(func() hcl.Diagnostics { return ValidateTemplate(ctx, loader, req, v.Files) })
+				return nil
+			})
+		}
+	}
+	_ = group.Wait() // each verdict keeps its own problems
+	return verdicts
+}
+
+func templatesAt(ctx context.Context, loader *heat.Loader, path string) ([]string, hcl.Diagnostics) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, nil
+	}
+	templates, err := loader.Templates(ctx, path)
+	if err == nil && len(templates) == 0 {
+		return nil, diag.Error(nil, "No templates", "There is no Heat template in %s, or below it.", path)
+	}
+	return templates, diag.FromError("Cannot search the folder", err)
+}
+
+// ValidateTemplate reports every error that is certain without a cloud. A
+// parameter that has no value is unknown.
+func ValidateTemplate(ctx context.Context, loader *heat.Loader, req heat.Request, files *Files) hcl.Diagnostics {
+	bundle, diags := loader.Load(ctx, req)
+	if bundle == nil {
+		return diags
+	}
+	files.addBundle(bundle)
+	compiled, more := heat.Compile(bundle, heat.Options{ValidateOnly: true})
+	if diags = append(diags, more...); compiled == nil {
+		return diags
+	}
+	return append(diags, validate(ctx, compiled.Program, heatProviders(nil))...)
+}
+
+func validate(ctx context.Context, prog *program.Program, providers provider.Factory) hcl.Diagnostics {
+	e := engine.New(engine.Options{Providers: providers})
+	diags := orInterrupted(ctx, e.Validate(ctx, prog))
+	return append(diags, diag.FromError("Failed to stop the providers", e.Close())...)
+}

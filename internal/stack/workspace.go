@@ -1,0 +1,115 @@
+package stack
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/plan"
+	"hearth/internal/program"
+	"hearth/internal/stack/pending/terraform"
+	"hearth/internal/state/backend"
+)
+
+// workspace is the part of a Stack that only Terraform has.
+type workspace struct {
+	root *Root
+	// remote names the place of a state that is not in a local file.
+	remote   string
+	tree     *config.Tree
+	compiled *terraform.Compiled
+}
+
+func (d Directory) open(ctx context.Context, s *Stack) hcl.Diagnostics {
+	root, diags := d.root(ctx, s.options)
+	if diags.HasErrors() {
+		return diags
+	}
+	w := &workspace{root: root}
+	s.workspace, s.journal = w, d.Journal
+	if s.journal == nil {
+		if diags = append(diags, w.hold(ctx, s)...); diags.HasErrors() {
+			return diags
+		}
+	}
+	if saved := s.options.Saved; saved != nil && s.options.Access == Write {
+		if diags = append(diags, saved.matchWorkspace(s)...); diags.HasErrors() {
+			return diags
+		}
+	}
+	var more hcl.Diagnostics
+	if s.options.Access == StateOnly {
+		s.providers, more = d.providers(root, nil)
+	} else if w.tree, w.compiled, s.providers, more = d.compile(root); !more.HasErrors() {
+		s.setProgram(w.compiled.Program)
+	}
+	return append(diags, more...)
+}
+
+// hold locks or reads the workspace's state.
+func (w *workspace) hold(ctx context.Context, s *Stack) hcl.Diagnostics {
+	b, diags := w.root.Backend.Load(ctx)
+	if diags.HasErrors() {
+		return diags
+	}
+	s.closers = append(s.closers, b)
+	s.Facts = []Fact{{"State", b.Location(w.name())}}
+	if w.name() != backend.DefaultWorkspace {
+		s.Facts = append(s.Facts, Fact{"Workspace", w.name()})
+	}
+	if block := w.root.Backend.Block; block != nil && block.Type != "local" {
+		w.remote = b.Location(w.name())
+	}
+	if s.options.Access != Write {
+		stored, err := b.Read(ctx, w.name())
+		s.journal = ReadOnly(stored)
+		return append(diags, readFailure(err)...)
+	}
+	session, err := b.Open(ctx, w.name(), s.options.Lock)
+	if err != nil {
+		return append(diags, lockFailure(err)...)
+	}
+	s.journal, s.closers = session, append(s.closers, session)
+	return diags
+}
+
+func (w *workspace) name() string { return w.root.Tree.Options().Workspace }
+
+// admit keeps a run in the wrong directory, or an empty checkout, from destroying everything.
+func (w *workspace) admit(mode plan.Mode) hcl.Diagnostics {
+	if mode == plan.Destroy || len(w.tree.Module.Files) > 0 {
+		return nil
+	}
+	return diag.Error(nil, "No configuration files",
+		"This directory has no .tf files, and a plan without any would destroy everything; for that, run destroy. "+
+			"For a Heat template, give -stack NAME and -t TEMPLATE.")
+}
+
+func (w *workspace) variables() map[string]cty.Value {
+	given, values := w.tree.Options().Variables, map[string]cty.Value{}
+	for name, v := range w.tree.Module.Variables {
+		if value, ok := given[name]; ok {
+			values[name] = v.Mark(value.Value)
+		} else if !v.Required() {
+			values[name] = v.Mark(v.Default)
+		}
+	}
+	return values
+}
+
+// Configuration returns a Terraform directory's modules, and nil for a Heat stack.
+func (s *Stack) Configuration() *config.Tree {
+	if s.workspace == nil {
+		return nil
+	}
+	return s.workspace.tree
+}
+
+// Eval evaluates an expression in a Terraform directory's root module, as
+// Inspect returned it. extra adds names beside var and local, and may be nil.
+func (s *Stack) Eval(root program.Env, expr hcl.Expression, extra map[string]cty.Value) (cty.Value, hcl.Diagnostics) {
+	return s.workspace.compiled.Eval(root, expr, extra)
+}
