@@ -70,7 +70,7 @@ func (h Heat) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 			return diag.Error(nil, "Saved plan is for another stack", "The plan is for the stack %q, not %q.", saved.Heat.Name, h.Name)
 		}
 		h.Name, h.Project, h.Create = saved.Heat.Name, saved.Heat.Project, true
-	} else if diags := h.locate(ctx); diags.HasErrors() {
+	} else if diags := h.Locate(ctx); diags.HasErrors() {
 		return diags
 	}
 	earlier, diags := h.hold(ctx, s)
@@ -124,8 +124,8 @@ func (h Heat) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 // stackName is Heat's rule. Names become parts of the names of cloud objects.
 var stackName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_.-]{0,254}$`) })
 
-// locate settles which project's stack is meant.
-func (h *Heat) locate(ctx context.Context) hcl.Diagnostics {
+// Locate checks the name, and fills in Project if it is empty and the stack exists.
+func (h *Heat) Locate(ctx context.Context) hcl.Diagnostics {
 	if !stackName().MatchString(h.Name) {
 		return diag.Error(nil, "Invalid stack name",
 			"%q must start with a letter, have only letters, digits and _ - . and be at most 255 characters long.", h.Name)
