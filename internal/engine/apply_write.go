@@ -161,6 +161,7 @@ func (w *write) update(it *instance, c *plan.Change, prior provider.Object, fina
 		if it.body.Ignore != nil {
 			config = it.body.Ignore(prior.Value, config)
 		}
+		w.intent.Dependencies = c.Dependencies
 		resp, ending, more := w.call(provider.ApplyRequest{Subject: w.own.subject, Prior: prior, Planned: final.Planned, Config: config})
 		obj, diags = checkResult(it, final, resp, append(diags, more...))
 		if closing = ending; isNull(obj.Value) {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
@@ -35,8 +36,15 @@ func (e *Engine) recover(ctx context.Context, prog *program.Program, stored *sta
 		for _, intent := range stored.Intents {
 			if intent.Operation == state.Create {
 				w.tasks.Go(func() { w.findCreated(intent, settle) })
-			} else if stored.Objects[intent.Key] == nil {
+			} else if obj := stored.Objects[intent.Key]; obj == nil {
 				settle(intent, plan.Reread)
+			} else if len(intent.Dependencies) > 0 {
+				// The update may have happened, so the object may rest on either set.
+				widened := *obj
+				widened.Dependencies = sortedSet(slices.Concat(obj.Dependencies, intent.Dependencies))
+				mu.Lock()
+				settled.Objects[obj.Key] = &widened
+				mu.Unlock()
 			}
 		}
 	})

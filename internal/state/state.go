@@ -114,7 +114,7 @@ type Intent struct {
 	// Mark and Note let a provider.Finder look for the result of a create.
 	Mark string
 	Note []byte
-	// Dependencies are those that such a result would have.
+	// Dependencies are those that the object would have after a create or an update.
 	Dependencies []string
 }
 

@@ -7,9 +7,10 @@ import "slices"
 type strength uint8
 
 const (
-	preferred strength = iota // between a delete and a create or update
-	doubtful                  // a deposed object's wait for its dependents
+	customary strength = iota // between a delete and a create or update, as Terraform has it
+	preferred                 // a late delete's wait for what must stop using the object
 	indirect                  // through another object
+	doubtful                  // a deposed object's wait for its dependents
 	needed                    // between two deletes
 	required
 	walked // required, and kept by the walk without being told
@@ -21,8 +22,13 @@ type edge struct {
 }
 
 type graph struct {
-	size  int32
+	steps []Step
 	edges []edge
+}
+
+func (g *graph) add(step Step) int32 {
+	g.steps = append(g.steps, step)
+	return int32(len(g.steps) - 1)
 }
 
 func (g *graph) connect(from, to int32, s strength) {
@@ -33,7 +39,7 @@ func (g *graph) connect(from, to int32, s strength) {
 
 // untangle removes weak edges from cycles, and reports whether none is left.
 func (g *graph) untangle() bool {
-	for weakest := preferred; ; weakest++ {
+	for weakest := customary; ; weakest++ {
 		component := g.components()
 		inCycle := func(e edge) bool { return component[e.from] == component[e.to] }
 		if !slices.ContainsFunc(g.edges, inCycle) {
@@ -42,18 +48,51 @@ func (g *graph) untangle() bool {
 		if weakest == required {
 			return false
 		}
-		g.edges = slices.DeleteFunc(g.edges, func(e edge) bool { return e.strength == weakest && inCycle(e) })
+		g.cut(component, func(e edge) bool { return e.strength == weakest && inCycle(e) })
+	}
+}
+
+// cut removes edges. One that leaves a join stands for many waits, and those
+// that come from outside its cycle are innocent, so they are drawn again.
+func (g *graph) cut(component []int32, chosen func(edge) bool) {
+	into := map[int32][]edge{}
+	var removed []edge
+	g.edges = slices.DeleteFunc(g.edges, func(e edge) bool {
+		if g.steps[e.to].Change == nil {
+			into[e.to] = append(into[e.to], e)
+		}
+		if chosen(e) {
+			removed = append(removed, e)
+		}
+		return chosen(e)
+	})
+	bypasses := map[int32]int32{}
+	for _, e := range removed {
+		bypass, ok := bypasses[e.from]
+		if !ok {
+			bypass = g.add(Step{})
+			bypasses[e.from] = bypass
+			seen := map[int32]bool{e.from: true}
+			for pending := slices.Clone(into[e.from]); len(pending) > 0; pending = pending[1:] {
+				if from := pending[0].from; component[from] != component[e.from] {
+					g.connect(from, bypass, required)
+				} else if !seen[from] {
+					seen[from], pending = true, append(pending, into[from]...)
+				}
+			}
+		}
+		g.connect(bypass, e.to, required)
 	}
 }
 
 // components labels each vertex with its strongly connected component, by Tarjan's algorithm.
 func (g *graph) components() []int32 {
-	firstEdge, nextEdge := slices.Repeat([]int32{none}, int(g.size)), make([]int32, len(g.edges))
+	firstEdge, nextEdge := slices.Repeat([]int32{none}, len(g.steps)), make([]int32, len(g.edges))
 	for i, e := range g.edges {
 		nextEdge[i], firstEdge[e.from] = firstEdge[e.from], int32(i)
 	}
-	component := slices.Repeat([]int32{none}, int(g.size))
-	reached, low := make([]int32, g.size), make([]int32, g.size)
+	component := slices.Repeat([]int32{none}, len(g.steps))
+	reached, low := make([]int32, len(g.steps)), make([]int32, len(g.steps))
 	var clock int32
 	var open, path []int32
 	enter := func(v int32) {
@@ -61,7 +100,7 @@ func (g *graph) components() []int32 {
 		reached[v], low[v] = clock, clock
 		open, path = append(open, v), append(path, v)
 	}
-	for root := range g.size {
+	for root := range int32(len(g.steps)) {
 		if reached[root] == 0 {
 			enter(root)
 		}

@@ -47,10 +47,10 @@ func Of(changes []*plan.Change, stored *state.State) ([]Step, error) {
 	early := func(i int) int32 { return only(!b.deletesLate(i), b.deletes[i]) }
 	late := func(i int) int32 { return only(b.deletesLate(i), b.deletes[i]) }
 	b.relate(dependentsFirst, deletes, deletes, needed)
-	for _, way := range []direction{dependentsFirst, dependenciesFirst} {
-		b.relate(way, early, makes, preferred)
-		b.relate(way, makes, late, preferred)
-	}
+	b.relate(dependentsFirst, makes, late, preferred)
+	b.relate(dependenciesFirst, makes, late, customary)
+	b.relate(dependentsFirst, early, makes, customary)
+	b.relate(dependenciesFirst, early, makes, customary)
 	if !b.untangle() {
 		return nil, ErrCycle
 	}
@@ -69,14 +69,7 @@ func only(condition bool, step int32) int32 {
 type builder struct {
 	*index
 	graph
-	steps          []Step
 	makes, deletes []int32 // by position in items
-}
-
-func (b *builder) add(step Step) int32 {
-	b.steps = append(b.steps, step)
-	b.size++
-	return b.size - 1
 }
 
 func (b *builder) deletesLate(i int) bool {
