@@ -35,7 +35,7 @@ const DefaultWorkspace = driver.DefaultWorkspace
 func (d Dir) kind(name string) (driver.Kind, error) {
 	switch name {
 	case "local":
-		return local.Kind(local.Paths{State: d.State, StateOut: d.StateOut, Backup: d.Backup}), nil
+		return local.Kind(local.Paths{State: d.State, StateOut: d.StateOut, Backup: d.Backup, DatedBackup: d.DatedBackup}), nil
 	case "http":
 		return httpstate.Kind(), nil
 	case "pg":

@@ -27,6 +27,8 @@ type Dir struct {
 	Block *Block
 	// State, StateOut and Backup are the flags of those names, which only the local backend heeds.
 	State, StateOut, Backup string
+	// DatedBackup is for edits by hand, whose backups must not replace one another.
+	DatedBackup bool
 }
 
 // Block is a backend block, or a cloud block with the type "cloud".
@@ -79,6 +81,16 @@ func (d Dir) Load(ctx context.Context) (*Backend, hcl.Diagnostics) {
 		return nil, diag.Error(d.blockRange(), "Cannot load the backend", "%s", err)
 	}
 	return b, nil
+}
+
+// File opens a state file, whatever the directory's backend is.
+func (d Dir) File(ctx context.Context, path string) (*Backend, error) {
+	d.State, d.StateOut = path, ""
+	c, err := d.newConfig("local")
+	if err != nil {
+		return nil, err
+	}
+	return d.open(ctx, c)
 }
 
 func (d Dir) blockRange() *hcl.Range {

@@ -55,8 +55,8 @@ func (m *migration) copy(ctx context.Context, from, to string) (err error) {
 	if err != nil || source.Lineage != "" && source.Lineage == target.Lineage && len(journal.Diff(source, target)) == 0 {
 		return err
 	}
-	return m.from.with(ctx, from, m.Lock, func(source *Session) error {
-		return m.to.with(ctx, to, m.Lock, func(target *Session) error {
+	return m.from.With(ctx, from, m.Lock, func(source *Session) error {
+		return m.to.With(ctx, to, m.Lock, func(target *Session) error {
 			s, old := source.State(), target.State()
 			if isEmpty(s) && old.Lineage != "" {
 				return nil
@@ -95,7 +95,7 @@ func (m *migration) confirm(s, old *state.State, from, to driver.Slot) (bool, er
 // no later init copies them over newer state. Each leaves its backup.
 func (m *migration) retireSources(ctx context.Context) error {
 	for _, name := range m.copied {
-		if err := m.from.with(ctx, name, m.Lock, func(s *Session) error { return s.slot.Put(ctx, nil) }); err != nil {
+		if err := m.from.With(ctx, name, m.Lock, func(s *Session) error { return s.slot.Put(ctx, nil) }); err != nil {
 			return err
 		}
 	}
@@ -106,8 +106,8 @@ func (b *Backend) samePlace(workspace string, other *Backend, otherWorkspace str
 	return b.Location(workspace) == other.Location(otherWorkspace)
 }
 
-// with runs f in a session.
-func (b *Backend) with(ctx context.Context, workspace string, request lock.Request, f func(*Session) error) error {
+// With runs f in a session, and closes that.
+func (b *Backend) With(ctx context.Context, workspace string, request lock.Request, f func(*Session) error) error {
 	s, err := b.Open(ctx, workspace, request)
 	if err != nil {
 		return err

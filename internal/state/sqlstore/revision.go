@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"hearth/internal/state"
@@ -39,12 +40,16 @@ type Snapshot struct {
 
 // History lists a stack's revisions, oldest first.
 func (s *Store) History(ctx context.Context, stack Stack) ([]Revision, error) {
-	return collect(ctx, s.db, func(rows *sql.Rows, r *Revision) error {
+	return listRevisions(ctx, s.db, stack, math.MaxInt64)
+}
+
+func listRevisions(ctx context.Context, q querier, stack Stack, last uint64) ([]Revision, error) {
+	return collect(ctx, q, func(rows *sql.Rows, r *Revision) error {
 		var started int64
 		err := rows.Scan(&r.Serial, &r.Who, &r.Operation, &started, &r.Status, &r.Objects)
 		r.Started = time.UnixMicro(started).UTC()
 		return err
-	}, `SELECT serial, who, operation, started, status, objects FROM revisions WHERE stack_id = $1 ORDER BY serial`, stack.ID)
+	}, `SELECT serial, who, operation, started, status, objects FROM revisions WHERE stack_id = $1 AND serial <= $2 ORDER BY serial`, stack.ID, last)
 }
 
 // Read returns a stack as it is now, with all that a running or crashed writer has committed.
@@ -61,7 +66,11 @@ func (s *Store) Read(ctx context.Context, project, name string) (snapshot *Snaps
 
 // ReadRevision returns the source and state of a finished revision.
 func (s *Store) ReadRevision(ctx context.Context, stack Stack, serial uint64) (*Snapshot, error) {
-	snapshot, finished, err := readContents(ctx, s.db, stack, serial)
+	return readRevision(ctx, s.db, stack, serial)
+}
+
+func readRevision(ctx context.Context, q querier, stack Stack, serial uint64) (*Snapshot, error) {
+	snapshot, finished, err := readContents(ctx, q, stack, serial)
 	if err == nil && !finished {
 		return nil, fmt.Errorf("revision %d of stack %q: %w", serial, stack.Name, ErrNotFound)
 	}
@@ -76,13 +85,13 @@ func readContents(ctx context.Context, q querier, stack Stack, serial uint64) (_
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return nil, false, nil
-	case err == nil && encoded != nil:
+	case err == nil && len(encoded) > 0:
 		err = codec.Decode(encoded, snapshot.State, codec.State)
 	}
 	if err != nil {
 		return nil, false, fmt.Errorf("read revision %d of stack %q: %w", serial, stack.Name, err)
 	}
-	return snapshot, encoded != nil, nil
+	return snapshot, len(encoded) > 0, nil
 }
 
 // readLatest returns the last finished revision, or the unfinished one after it.
@@ -115,10 +124,16 @@ func readLatest(ctx context.Context, q querier, stack Stack) (*Snapshot, error) 
 
 // startRevision records who is making a revision, and from what source.
 func startRevision(ctx context.Context, q querier, stackID string, r Revision, source []byte) error {
-	return execAll(ctx, q,
-		statement{`INSERT INTO revisions (stack_id, serial, who, operation, started, status, objects) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-			[]any{stackID, r.Serial, r.Who, r.Operation, r.Started.UnixMicro(), r.Status, r.Objects}},
-		statement{`INSERT INTO contents (stack_id, serial, source) VALUES ($1, $2, $3)`, []any{stackID, r.Serial, source}})
+	return execAll(ctx, q, insertRevision(stackID, r), insertContents(stackID, r.Serial, source, nil))
+}
+
+func insertRevision(stackID string, r Revision) statement {
+	return statement{`INSERT INTO revisions (stack_id, serial, who, operation, started, status, objects) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+		[]any{stackID, r.Serial, r.Who, r.Operation, r.Started.UnixMicro(), r.Status, r.Objects}}
+}
+
+func insertContents(stackID string, serial uint64, source, encodedState []byte) statement {
+	return statement{`INSERT INTO contents (stack_id, serial, source, state) VALUES ($1, $2, $3, $4)`, []any{stackID, serial, source, encodedState}}
 }
 
 // finishRevision stores s in place of the journal that led to it, and makes it the stack's latest.

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -25,8 +26,13 @@ import (
 
 const fileName = "terraform.tfstate"
 
-// Paths are the flags that override a local backend's files. Backup is "-" for none.
-type Paths struct{ State, StateOut, Backup string }
+// Paths are the flags that override a local backend's files.
+type Paths struct {
+	// Backup is "-" for none.
+	State, StateOut, Backup string
+	// DatedBackup puts the time in the backup's default name, so that it replaces no other.
+	DatedBackup bool
+}
 
 // Kind describes the backend.
 func Kind(flags Paths) driver.Kind {
@@ -55,8 +61,13 @@ func (b *backend) Slot(workspace string) (driver.Slot, error) {
 	}
 	f.in = cmp.Or(b.resolve(b.flags.State), f.in)
 	f.name = cmp.Or(b.resolve(b.flags.StateOut), f.in)
-	if b.flags.Backup != "-" {
-		f.backup = cmp.Or(b.resolve(b.flags.Backup), f.name+".backup")
+	switch f.backup = f.name + ".backup"; {
+	case b.flags.Backup == "-" && !b.flags.DatedBackup:
+		f.backup = ""
+	case b.flags.Backup != "-" && b.flags.Backup != "":
+		f.backup = b.resolve(b.flags.Backup)
+	case b.flags.DatedBackup:
+		f.backup = fmt.Sprintf("%s.%d.backup", f.name, time.Now().UnixMilli())
 	}
 	f.in, f.path = durable.Resolve(f.in), durable.Resolve(f.name)
 	return f, nil

@@ -1,0 +1,162 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"hearth/internal/state"
+	"hearth/internal/state/codec"
+	"hearth/internal/state/journal"
+	"hearth/internal/state/lock"
+	"hearth/internal/state/tfstate"
+)
+
+var archiveFormat = codec.Format{Name: "stack export", Version: 1}
+
+// Archive is a whole stack outside any store, with its secrets in the clear. Its stored form is JSON.
+type Archive struct {
+	Version int        `json:"hearth_stack_export"`
+	Stack   Stack      `json:"stack"`
+	History []Revision `json:"history"`
+	// Revisions are the last good one, if that is earlier, and then the one exported.
+	Revisions []archivedRevision `json:"revisions"`
+}
+
+type archivedRevision struct {
+	Source []byte        `json:"source"`
+	State  archivedState `json:"state"`
+}
+
+// archivedState is laid out as `state pull` shows it.
+type archivedState struct{ *state.State }
+
+func (a archivedState) MarshalJSON() ([]byte, error) { return tfstate.Encode(a.State) }
+
+func (a *archivedState) UnmarshalJSON(data []byte) (err error) {
+	a.State, err = tfstate.Decode(data)
+	return err
+}
+
+// Export returns a stack as it is now or, if serial is not 0, as it was at that revision.
+func (s *Store) Export(ctx context.Context, project, name string, serial uint64) (*Archive, error) {
+	a := &Archive{Version: archiveFormat.Version}
+	err := s.view(ctx, func(tx *sql.Tx) (err error) {
+		if a.Stack, err = findStack(ctx, tx, project, name); err != nil {
+			return err
+		}
+		var wanted *Snapshot
+		if serial == 0 {
+			wanted, err = readLatest(ctx, tx, a.Stack)
+		} else {
+			wanted, err = readRevision(ctx, tx, a.Stack, serial)
+		}
+		if err != nil {
+			return err
+		}
+		if a.History, err = listRevisions(ctx, tx, a.Stack, wanted.State.Serial); err != nil {
+			return err
+		}
+		if a.Stack.Serial = wanted.State.Serial; a.Stack.Good > a.Stack.Serial {
+			a.Stack.Good = 0
+		}
+		if last := len(a.History) - 1; serial != 0 && last >= 0 {
+			a.Stack.Status, a.Stack.Reason = a.History[last].Status, ""
+		}
+		if a.Stack.Good != 0 && a.Stack.Good != a.Stack.Serial {
+			good, err := readRevision(ctx, tx, a.Stack, a.Stack.Good)
+			if err != nil {
+				return err
+			}
+			a.Revisions = append(a.Revisions, archivedRevision{good.Source, archivedState{good.State}})
+		}
+		a.Revisions = append(a.Revisions, archivedRevision{wanted.Source, archivedState{wanted.State}})
+		return nil
+	})
+	return a, err
+}
+
+// ParseArchive reads what was exported.
+func ParseArchive(data []byte) (*Archive, error) {
+	a := new(Archive)
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err == nil {
+		err = json.Unmarshal(data, a)
+	}
+	if err := archiveFormat.Check(a.Version); err != nil {
+		return nil, err
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("this is not an exported stack, or it is damaged: %w", err)
+	case a.Version < 1:
+		return nil, errors.New("this is not an exported stack")
+	case !a.isWhole():
+		return nil, errors.New("the exported stack is incomplete")
+	}
+	return a, nil
+}
+
+func (a *Archive) isWhole() bool {
+	hasGood, last := a.Stack.Good == 0, uint64(0)
+	for _, r := range a.Revisions {
+		if r.State.State == nil || r.State.Lineage != a.Stack.ID || r.State.Serial <= last {
+			return false
+		}
+		last, hasGood = r.State.Serial, hasGood || r.State.Serial == a.Stack.Good
+	}
+	return a.Stack.ID != "" && a.Stack.Name != "" && hasGood && last != 0 && last == a.Stack.Serial
+}
+
+// ErrExists says that a store already has the stack that is being imported.
+var ErrExists = errors.New("the store already has this stack")
+
+// Import adds an exported stack, with its ID and history. If the store has that very
+// stack, restore makes the archive its next revision. Another stack is never replaced.
+func (s *Store) Import(ctx context.Context, a *Archive, restore bool, request lock.Request) error {
+	session, err := s.Lock(ctx, a.Stack.Project, a.Stack.Name, request)
+	if err != nil {
+		return err
+	}
+	switch {
+	case !session.Exists():
+		err = session.transact(func(tx *sql.Tx) error { return a.insert(ctx, tx) })
+	case session.stack.ID != a.Stack.ID:
+		err = fmt.Errorf("the store has another stack called %q, with the ID %s", a.Stack.Name, session.stack.ID)
+	case !restore:
+		err = ErrExists
+	default:
+		latest := a.Revisions[len(a.Revisions)-1]
+		if err = session.Commit(journal.Diff(session.State(), latest.State.State)...); err == nil {
+			err = session.Save(a.Stack, latest.Source)
+		}
+		if err == nil && a.Stack.Good == a.Stack.Serial {
+			session.MarkGood()
+		}
+	}
+	return errors.Join(err, session.Close())
+}
+
+func (a *Archive) insert(ctx context.Context, tx *sql.Tx) error {
+	err := putStack(ctx, tx, a.Stack, false)
+	for _, r := range a.History {
+		if err == nil {
+			err = execAll(ctx, tx, insertRevision(a.Stack.ID, r))
+		}
+	}
+	for _, r := range a.Revisions {
+		var encoded []byte
+		if err == nil {
+			encoded, err = codec.Encode(nil, r.State.State, codec.State)
+		}
+		if err == nil {
+			err = execAll(ctx, tx, insertContents(a.Stack.ID, r.State.Serial, r.Source, encoded))
+		}
+	}
+	return err
+}
