@@ -2,54 +2,27 @@
 //
 // A Loader gathers everything that a stack is made from into a Bundle, which can
 // be stored and compiled again later with no file or network access.
+//
+// A template's graph depends on its parameters, so each instance of one is
+// compiled when the engine opens it, and what is not known by then is deferred.
 package heat
 
 import (
-	"context"
-	"encoding/json"
+	"maps"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/heat/schema"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/environment"
+	"hearth/internal/lang/heat/template"
 	"hearth/internal/program"
+	"hearth/internal/provider"
 )
-
-// Bundle is all that a stack is made from. It survives encoding/json, and holds secrets.
-type Bundle struct {
-	// Template and Environments are keys of Files.
-	Template     string            `json:"template"`
-	Environments []string          `json:"environments,omitempty"`
-	Files        map[string][]byte `json:"files"`
-	// Parameters are those given outside any environment, each as JSON.
-	Parameters map[string]json.RawMessage `json:"parameters,omitempty"`
-}
-
-// Request names what to load. Names are paths or http(s) URLs.
-type Request struct {
-	Template     string
-	Environments []string
-	Parameters   map[string]string
-	// Existing supplies what the request leaves out.
-	Existing *Bundle
-}
-
-// Loader makes bundles, reading and parsing each file once. It is safe for concurrent use.
-type Loader struct {
-	// Fetch reads a path or a URL. If nil, the disk and the network are used.
-	Fetch func(ctx context.Context, name string) ([]byte, error)
-}
-
-// Load returns a bundle even with errors, for its Sources.
-func (l *Loader) Load(ctx context.Context, req Request) (*Bundle, hcl.Diagnostics) { panic("todo") }
-
-// Templates lists the templates in a folder and below it.
-func (l *Loader) Templates(ctx context.Context, dir string) ([]string, error) { panic("todo") }
-
-// Sources returns the files by the names that diagnostics use, with secrets blanked out.
-func (b *Bundle) Sources() map[string][]byte { panic("todo") }
-
-// Omits names the parameters and environments that earlier was given, and b was not.
-func (b *Bundle) Omits(earlier *Bundle) (parameters, environments []string) { panic("todo") }
 
 // Options say which stack a bundle is compiled for.
 type Options struct {
@@ -62,22 +35,167 @@ type Options struct {
 type Stack struct {
 	Program     *program.Program
 	Description string
-	Parameters  []Parameter
-	// UsesCloud is false if no template that the stack can reach names a cloud type.
+	// UsesCloud is false if nothing in the bundle names a cloud type.
 	UsesCloud bool
+
+	root *instance
 }
 
 // Parameter is one parameter of the root template.
 type Parameter struct {
 	Name, Type, Label, Description string
-	// Default and Value are plain values, marked if Hidden. Default is cty.NilVal if there is none.
+	// Default and Value are plain values, marked if Hidden. Default is null if there is none.
 	Default, Value    cty.Value
+	Constraints       []schema.Constraint
 	Hidden, Immutable bool
+}
+
+// compiler holds what all the templates of a stack share.
+type compiler struct {
+	Options
+	bundle *Bundle
+	env    *environment.Environment
+	// reported is what Compile returned, which a walk does not repeat.
+	reported hcl.Diagnostics
 }
 
 // Compile returns a nil stack only if nothing more can be checked. To report
 // every error, validate a stack that is not nil even if there are errors here.
-func Compile(b *Bundle, options Options) (*Stack, hcl.Diagnostics) { panic("todo") }
+func Compile(b *Bundle, options Options) (*Stack, hcl.Diagnostics) {
+	c := &compiler{Options: options, bundle: b}
+	diags := c.mergeEnvironments()
+	f, problems := c.file(b.Template, nil)
+	if diags = append(diags, problems...); f == nil {
+		return nil, diags
+	}
+	t := f.template()
+	if diags = append(diags, t.Diags...); !t.Readable {
+		return nil, diags
+	}
+	root := &instance{level: &level{compiler: c, registry: c.env.Registry, weight: 1}, template: t}
+	root.name, root.id = c.given(c.StackName), c.given(c.StackID)
+	diags = append(diags, root.takeSettings()...)
+	scope, problems := root.build(nil)
+	c.reported = distinct(append(diags, problems...), nil)
+	scope.Nodes = append(scope.Nodes, root.providerNode(addr.HeatSource), root.providerNode(addr.OpenStackSource))
+	checks := root.cloudChecks()
+	scope.Nodes = append(scope.Nodes, checks...)
+	return &Stack{
+		Program:     &program.Program{Root: scope, Finish: c.finish, StrictTargets: true},
+		Description: t.Description,
+		UsesCloud:   checks != nil || c.usesCloud(),
+		root:        root,
+	}, slices.Clone(c.reported)
+}
+
+func (c *compiler) given(text string) value.Value {
+	if text == "" && c.ValidateOnly {
+		return value.UnknownOf(value.KindString)
+	}
+	return value.String(text)
+}
+
+// file returns nil with no error if Load has reported the file already.
+func (c *compiler) file(name string, at *hcl.Range) (*file, hcl.Diagnostics) {
+	f, seen := c.bundle.parsed()[name]
+	if !seen {
+		return nil, diag.Error(at, "Cannot read file", "%s is not among the stack's files.", name)
+	}
+	return f, nil
+}
+
+func (c *compiler) mergeEnvironments() (diags hcl.Diagnostics) {
+	files := c.bundle.environments()
+	for _, f := range files {
+		diags = append(diags, f.Diags...)
+		for _, key := range f.Unsupported {
+			if !c.ValidateOnly {
+				diags = append(diags, diag.Error(key.Range(), "Unsupported in an environment", "Hearth cannot act on %s.", key.Text())...)
+			}
+		}
+	}
+	types := map[string]schema.Type{}
+	if files != nil {
+		for t := range c.bundle.templates() {
+			for _, p := range t.Parameters.All {
+				types[p.Name] = p.Schema.Type
+			}
+		}
+	}
+	var problems hcl.Diagnostics
+	c.env, problems = environment.Merge(files, func(name string) schema.Type { return types[name] })
+	return append(diags, problems...)
+}
+
+func (c *compiler) usesCloud() bool {
+	var names []string
+	for t := range c.bundle.templates() {
+		names = append(names, t.TypeNames...)
+	}
+	for _, f := range c.bundle.environments() {
+		names = append(names, template.TypeNames(f.Document.Root.Value())...)
+	}
+	names = append(names, template.TypeNames(value.List(c.bundle.direct().Items()...))...)
+	return slices.ContainsFunc(names, func(name string) bool {
+		t := c.env.Registry.Resolve(name, "").Type
+		return t != nil && (!t.Builtin || t.Name == instanceGroup || t.Name == awsScalingGroup)
+	})
+}
+
+// direct returns the parameters that were given outside any environment.
+func (b *Bundle) direct() value.Value {
+	var parameters value.Builder
+	for _, name := range slices.Sorted(maps.Keys(b.Parameters)) {
+		v, _ := value.ParseJSON(string(b.Parameters[name])) // encoding/json has checked it
+		parameters.Set(name, v)
+	}
+	return parameters.Map()
+}
+
+// providerName cannot be a resource's, which has no slash.
+func providerName(source addr.Source) string { return string(source) }
+
+func (in *instance) providerNode(source addr.Source) *program.Node {
+	return &program.Node{Name: providerName(source), Provider: &program.Provider{
+		Source: source, Implied: true,
+		Config: func(program.Env, program.Instance, *provider.Schema) (cty.Value, hcl.Diagnostics) {
+			return cty.ObjectVal(map[string]cty.Value{"stack_name": value.Encode(in.name), "stack_id": value.Encode(in.id)}), nil
+		},
+	}}
+}
+
+// Parameters describes the root template's parameters, in its order.
+func (s *Stack) Parameters() []Parameter {
+	parameters := make([]Parameter, len(s.root.parameters))
+	for i, p := range s.root.template.Parameters.All {
+		parameters[i] = Parameter{
+			Name: p.Name, Type: p.Type, Label: p.Label, Description: p.Description,
+			Default:     value.Plain(value.Encode(p.Default.Value().SensitiveIf(p.Hidden))),
+			Value:       value.Plain(value.Encode(s.root.parameters[i])),
+			Constraints: p.Schema.Constraints, Hidden: p.Hidden, Immutable: p.Immutable,
+		}
+	}
+	return parameters
+}
 
 // CheckUpdate refuses a change to an immutable parameter.
-func (s *Stack) CheckUpdate(earlier *Bundle) hcl.Diagnostics { panic("todo") }
+func (s *Stack) CheckUpdate(earlier *Bundle) (diags hcl.Diagnostics) {
+	parameters := s.root.template.Parameters.All
+	if !slices.ContainsFunc(parameters, func(p *template.Parameter) bool { return p.Immutable }) {
+		return nil
+	}
+	before, _ := Compile(earlier, Options{ValidateOnly: true})
+	if before == nil {
+		return nil
+	}
+	for i, p := range parameters {
+		if j, ok := before.root.template.Parameters.Index(p.Name); ok && p.Immutable {
+			if old, now := before.root.parameters[j], s.root.parameters[i]; value.Differ(old, now) {
+				secret := old.HasSensitive() || now.HasSensitive()
+				diags = append(diags, diag.Error(p.Key.Range(), "Immutable parameter", "%s cannot change from %s to %s.",
+					p.Subject(), old.SensitiveIf(secret), now.SensitiveIf(secret))...)
+			}
+		}
+	}
+	return diags
+}

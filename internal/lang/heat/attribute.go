@@ -1,0 +1,266 @@
+package heat
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/expr"
+	"hearth/internal/lang/heat/funcs"
+	"hearth/internal/program"
+	"hearth/internal/provider/native"
+)
+
+const (
+	// show is the attribute that every type has, and that a get_attr of them all leaves out.
+	show = "show"
+	// stackID is the output with which a nested template says what get_resource gives for it.
+	stackID = "OS::stack_id"
+)
+
+func attributeError(summary, format string, args ...any) error {
+	return &expr.Error{Summary: summary, Detail: fmt.Sprintf(format, args...), Argument: 1}
+}
+
+// hasOpenAttributes reports whether the names of the attributes depend on what is inside.
+func (r *resource) hasOpenAttributes() bool {
+	return r.nested != nil || r.is(resourceGroup) || r.is(resourceChain) || r.is(scalingGroup) || r.is(awsStack)
+}
+
+// checkAttribute checks the name of an attribute, as far as the resource's type tells.
+func (r *resource) checkAttribute(path []value.Value) error {
+	if len(path) == 0 || !path[0].IsKnown() || !r.resolved() {
+		return nil
+	}
+	name, typ := path[0].AsString(), r.target.Type
+	_, listed := typ.Attributes[name]
+	switch {
+	case path[0].Kind() != value.KindString:
+		return attributeError("Unknown attribute", "The name of an attribute must be a string, not %s.", path[0].Kind())
+	case r.nested != nil && r.nested.Outputs.Get(name) == nil && !strings.HasPrefix(name, "resource."):
+		return attributeError("Unknown attribute", "%s has no output %s.%s", r.nested.File.Name, path[0], r.nested.Outputs.Suggest(name))
+	case !listed && !typ.AnyAttribute && !r.hasOpenAttributes():
+		return r.unknownAttribute(path[0])
+	}
+	return nil
+}
+
+func (r *resource) unknownAttribute(name value.Value) error {
+	typ := r.target.Type
+	return attributeError("Unknown attribute", "%s has no attribute %s.%s", typ.Name, name, diag.Suggest(name.AsString(), maps.Keys(typ.Attributes)))
+}
+
+// reference is get_resource.
+func (r *resource) reference(env program.Env) value.Value {
+	switch {
+	case !r.resolved():
+		return value.Unknown()
+	case r.nested == nil:
+		return r.level.walkOf(env).library.Ref(r.target.Type.Name, env.Value(r.name))
+	}
+	inner, within := r.contents(env)
+	if inner == nil {
+		return value.Unknown()
+	}
+	if i, ok := r.nested.Outputs.Index(stackID); ok {
+		if id, diags := inner.body.sharedOutput(within, i); !diags.HasErrors() {
+			return id
+		}
+	}
+	return inner.arn()
+}
+
+// attribute is get_attr.
+func (r *resource) attribute(env program.Env, path []value.Value) (value.Value, error) {
+	switch err := r.checkAttribute(path); {
+	case err != nil || !r.resolved():
+		return value.Unknown(), err
+	case len(path) == 0:
+		return r.attributes(env)
+	case !path[0].IsKnown():
+		return value.Unknown(), nil
+	case r.nested != nil:
+		return r.nestedAttribute(env, path)
+	case r.isGroup():
+		return r.groupAttribute(env, path)
+	case r.is(heatStack):
+		v, err := r.stackAttribute(env, path[0].AsString())
+		return funcs.SelectAttribute(v, path[1:]), err
+	}
+	return funcs.SelectAttribute(native.Part(env.Value(r.name), "attributes", path[0].AsString()), path[1:]), nil
+}
+
+func (r *resource) attributes(env program.Env) (value.Value, error) {
+	names := slices.Sorted(maps.Keys(r.target.Type.Attributes))
+	if r.nested != nil {
+		names = nil
+		for _, o := range r.nested.Outputs.All {
+			names = append(names, o.Name)
+		}
+	}
+	var all value.Builder
+	for _, name := range names {
+		if name == show || r.isGroup() && (name == "attributes" || strings.HasPrefix(name, "outputs")) { // these need a path
+			continue
+		}
+		v, err := r.attribute(env, []value.Value{value.String(name)})
+		if err != nil {
+			return v, err
+		}
+		all.Set(name, v)
+	}
+	return all.Map(), nil
+}
+
+// read gives a resource's reference, or with a path, an attribute.
+func (r *resource) read(env program.Env, path []value.Value) (value.Value, error) {
+	if len(path) == 0 {
+		return r.reference(env), nil
+	}
+	return r.attribute(env, path)
+}
+
+func (r *resource) nestedAttribute(env program.Env, path []value.Value) (value.Value, error) {
+	inner, within := r.contents(env)
+	if inner == nil {
+		return value.Unknown(), nil
+	}
+	if name, rest, ok := memberPath(path); ok {
+		member, err := inner.body.lookup(name)
+		if err != nil {
+			return value.Null(), attributeError("Unknown resource", "In %s: %s", r.nested.File.Name, err)
+		}
+		return member.read(within, rest)
+	}
+	i, _ := r.nested.Outputs.Index(path[0].AsString())
+	v, diags := inner.body.sharedOutput(within, i)
+	if diags.HasErrors() {
+		return v, attributeError("Nested output fails", "The output %s has no value. %s", path[0], firstError(diags))
+	}
+	return funcs.SelectAttribute(v, path[1:]), nil
+}
+
+func (r *resource) stackAttribute(env program.Env, name string) (value.Value, error) {
+	inner, within := r.contents(env)
+	switch {
+	case inner == nil:
+		return value.Unknown(), nil
+	case name == "stack_name":
+		return inner.name, nil
+	case name != "outputs":
+		return value.Null(), nil
+	}
+	var outputs value.Builder
+	for i, o := range inner.body.template.Outputs.All {
+		v, diags := inner.body.sharedOutput(within, i)
+		if diags.HasErrors() {
+			v = value.Null()
+		}
+		outputs.Set(o.Name, v)
+	}
+	return outputs.Map(), nil
+}
+
+func (r *resource) groupAttribute(env program.Env, path []value.Value) (value.Value, error) {
+	name, rest := path[0].AsString(), path[1:]
+	scaling := r.is(scalingGroup)
+	if member, inside, ok := memberPath(path); ok {
+		return r.memberAttribute(env, member, inside)
+	}
+	switch {
+	case name == "InstanceList" && !r.hasOpenAttributes():
+		return r.instanceList(env)
+	case !r.hasOpenAttributes():
+		return value.Null(), nil
+	case name == "refs":
+		refs, err := r.gather(env, nil, false)
+		if !scaling {
+			refs = funcs.SelectAttribute(refs, rest)
+		}
+		return refs, err
+	case name == "refs_map" && !r.is(resourceChain):
+		return r.gather(env, nil, true)
+	case name == "removed_rsrc_list" && r.is(resourceGroup):
+		return native.Part(env.Value(r.name), "attributes", name), nil
+	case name == "current_size" && scaling:
+		refs, err := r.gather(env, nil, false)
+		if !refs.IsKnown() {
+			return value.UnknownOf(value.KindInt), err
+		}
+		return value.Int(refs.Len()), err
+	case r.selectsFromMembers(name) && len(rest) == 0:
+		return value.Null(), attributeError("Unknown attribute", "%s must be followed by an attribute of the members.", name)
+	case r.selectsFromMembers(name):
+		return r.gather(env, rest, name != "outputs_list")
+	case scaling:
+		return value.Null(), r.unknownAttribute(path[0])
+	}
+	return r.gather(env, path, false)
+}
+
+// selectsFromMembers reports whether a group's attribute takes the members' attribute as its path.
+func (r *resource) selectsFromMembers(name string) bool {
+	if r.is(scalingGroup) {
+		return name == "outputs" || name == "outputs_list"
+	}
+	return name == "attributes"
+}
+
+func (r *resource) memberAttribute(env program.Env, name string, path []value.Value) (value.Value, error) {
+	inner, within := r.contents(env)
+	if inner == nil {
+		return value.Unknown(), nil
+	}
+	i, found := slices.BinarySearchFunc(inner.resources, name, func(m *resource, name string) int { return addr.Natural(m.name, name) })
+	switch {
+	case found:
+		return inner.resources[i].read(within, path)
+	case !inner.sampled:
+		return value.Null(), attributeError("Unknown member", "The group %q has no member %q.", r.name, name)
+	case len(inner.resources) > 0:
+		return value.Unknown(), inner.resources[0].checkAttribute(path)
+	}
+	return value.Unknown(), nil
+}
+
+// gather reads every member, once however many ask. It gives a list, or a map by name.
+func (r *resource) gather(env program.Env, path []value.Value, byName bool) (value.Value, error) {
+	inner, within := r.contents(env)
+	selector := value.List(path...)
+	if inner == nil || !selector.IsWhollyKnown() {
+		return value.Unknown(), nil
+	}
+	type question struct {
+		path   string
+		byName bool
+	}
+	type answer struct {
+		value.Value
+		err error
+	}
+	a := within.Memo(question{selector.JSON(), byName}, func() any {
+		items := make([]value.Value, len(inner.resources))
+		for i, member := range inner.resources {
+			var err error
+			if items[i], err = member.read(within, path); err != nil {
+				return answer{err: err}
+			}
+		}
+		switch {
+		case inner.sampled:
+			return answer{Value: value.Unknown().SensitiveIf(value.List(items...).HasSensitive())}
+		case !byName:
+			return answer{Value: value.List(items...)}
+		}
+		named := value.NewBuilder(len(items))
+		for i, member := range inner.resources {
+			named.Set(member.name, items[i])
+		}
+		return answer{Value: named.Map()}
+	}).(answer)
+	return a.Value, a.err
+}

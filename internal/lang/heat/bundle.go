@@ -1,0 +1,137 @@
+package heat
+
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"hearth/internal/lang/heat/environment"
+	"hearth/internal/lang/heat/template"
+)
+
+// Bundle is all that a stack is made from. It survives encoding/json, and holds secrets.
+type Bundle struct {
+	// Template and Environments are keys of Files.
+	Template     string            `json:"template"`
+	Environments []string          `json:"environments,omitempty"`
+	Files        map[string][]byte `json:"files"`
+	// Parameters are those given outside any environment, each as JSON.
+	Parameters map[string]json.RawMessage `json:"parameters,omitempty"`
+	// Dir is the folder that relative names started from. Nothing is read from it.
+	Dir string `json:"dir,omitempty"`
+
+	once sync.Once
+	// files holds nil for those that Load has reported.
+	files map[string]*file
+}
+
+// file is parsed on first use, as whatever it is used for.
+type file struct {
+	data        []byte
+	text func() string
+	template    func() *template.Template
+	environment func() *environment.File
+}
+
+func newFile(name string, data []byte) *file {
+	return &file{
+		data:        data,
+		text: sync.OnceValue(func() string { return asText(data) }),
+		template:    sync.OnceValue(func() *template.Template { return template.Parse(name, data) }),
+		environment: sync.OnceValue(func() *environment.File { return environment.Parse(name, data) }),
+	}
+}
+
+func (b *Bundle) parsed() map[string]*file {
+	b.once.Do(func() {
+		if b.files == nil {
+			b.files = make(map[string]*file, len(b.Files))
+			for name, data := range b.Files {
+				b.files[name] = newFile(name, data)
+			}
+		}
+	})
+	return b.files
+}
+
+// templates yields every file that is a template, with the root last.
+func (b *Bundle) templates() iter.Seq[*template.Template] {
+	return func(yield func(*template.Template) bool) {
+		others := slices.DeleteFunc(slices.Sorted(maps.Keys(b.Files)), func(name string) bool { return name == b.Template })
+		for _, name := range append(others, b.Template) {
+			if f := b.parsed()[name]; f != nil && (name == b.Template || template.MayBe(f.data)) && !yield(f.template()) {
+				return
+			}
+		}
+	}
+}
+
+func (b *Bundle) environments() (files []*environment.File) {
+	for _, name := range b.Environments {
+		if f := b.parsed()[name]; f != nil {
+			files = append(files, f.environment())
+		}
+	}
+	return files
+}
+
+func resolveLink(link environment.Link) string {
+	from := link.From
+	if link.Base != "" {
+		from = resolve(from, link.Base) + "/"
+	}
+	return resolve(from, link.Node.Text())
+}
+
+// Omits names the parameters and environments that earlier was given, and b was
+// not. It leaves out parameters that b's template no longer has, or that an
+// environment sets anew.
+func (b *Bundle) Omits(earlier *Bundle) (parameters, environments []string) {
+	for _, name := range slices.Sorted(maps.Keys(earlier.Parameters)) {
+		root := b.parsed()[b.Template]
+		_, given := b.Parameters[name]
+		if !given && (root == nil || root.template().Parameters.Get(name) != nil) && (!b.sets(name) || earlier.sets(name)) {
+			parameters = append(parameters, name)
+		}
+	}
+	for _, name := range earlier.Environments {
+		if b.sameEnvironment(earlier, name) == "" {
+			environments = append(environments, name)
+		}
+	}
+	return parameters, environments
+}
+
+func (b *Bundle) sets(parameter string) bool {
+	return slices.ContainsFunc(b.environments(), func(f *environment.File) bool { return !f.Parameters.Value().Get(parameter).IsNull() })
+}
+
+// sameEnvironment returns b's name for one of earlier's environments, or "".
+// A checkout may move and a command may run from elsewhere, so any likeness counts.
+func (b *Bundle) sameEnvironment(earlier *Bundle, name string) string {
+	for _, own := range b.Environments {
+		if own == name || b.absolute(own) == earlier.absolute(name) || bytes.Equal(b.Files[own], earlier.Files[name]) {
+			return own
+		}
+	}
+	return ""
+}
+
+func (b *Bundle) absolute(name string) string {
+	if asURL(name) != nil || filepath.IsAbs(name) {
+		return name
+	}
+	return canonical(filepath.Join(b.Dir, name))
+}
+
+// adopt returns the name that a file of earlier has in b.
+func (b *Bundle) adopt(earlier *Bundle, name string) string {
+	if b.Dir == earlier.Dir {
+		return name
+	}
+	return earlier.absolute(name)
+}

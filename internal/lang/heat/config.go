@@ -1,0 +1,143 @@
+package heat
+
+import (
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/diag"
+	"hearth/internal/heat/catalog"
+	"hearth/internal/heat/schema"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/expr"
+	"hearth/internal/program"
+	"hearth/internal/provider/native"
+)
+
+// evaluate returns the resource's definition with its functions resolved, but nothing converted.
+func (r *resource) evaluate(env program.Env) (c native.Config, _ hcl.Diagnostics) {
+	if r.source == nil {
+		return r.member.define(r.name), nil
+	}
+	ev := r.home.evaluator(env)
+	asMap := func(e *expr.Expr, what string) value.Value {
+		v := ev.Eval(e)
+		if v.IsKnown() && v.Truthy() && v.Kind() != value.KindMap {
+			ev.Diags = append(ev.Diags, diag.Error(e.Name().Range(), "Wrong type", "A resource's %s must be a map, not %s.", what, v.Kind())...)
+			return value.Unknown()
+		}
+		if v.IsKnown() && !v.Truthy() {
+			return value.Null()
+		}
+		return v
+	}
+	c.Properties = asMap(r.source.Properties, "properties")
+	c.Metadata = asMap(r.source.Metadata, "metadata")
+	c.UpdatePolicy = asMap(r.source.UpdatePolicy, "update policy")
+	c.ExternalID = ev.Eval(r.source.ExternalID)
+	return c, ev.Diags
+}
+
+// configure returns what the provider is given.
+func (r *resource) configure(env program.Env) (native.Config, hcl.Diagnostics) {
+	c, diags := r.evaluate(env)
+	typ := r.target.Type
+	if c.Snapshot = r.snapshot; c.Properties.IsNull() {
+		c.Properties = value.EmptyMap()
+	}
+	switch {
+	case c.ExternalID.IsNull():
+	case r.isContainer():
+		diags = append(diags, diag.Error(r.source.ExternalID.Name().Range(), "Invalid external resource", "A nested stack or a group cannot be external.")...)
+	default:
+		c.Properties, _ = typ.Convert(c.Properties) // Heat neither checks nor applies them
+		return c, diags
+	}
+	if r.nested != nil {
+		c.Properties = r.conceal(c.Properties)
+		return c, diags
+	}
+	var problems []schema.Problem
+	c.Properties, problems = typ.Convert(r.described(c.Properties))
+	diags = append(diags, r.explain(r.place, problems)...)
+	c.Properties = r.concealMembers(c.Properties)
+	c.UpdatePolicy, problems = typ.ConvertUpdatePolicy(c.UpdatePolicy)
+	policy := expr.Place{Key: r.key}
+	if r.source != nil {
+		policy.Expr = r.source.UpdatePolicy
+	}
+	return c, append(diags, r.explain(policy, problems)...)
+}
+
+// check is configure for validation.
+func (r *resource) check(env program.Env) native.Config {
+	c, diags := r.configure(env)
+	r.report(env, diags)
+	return c
+}
+
+// described lets a resource's description stand in for the property of that name.
+func (r *resource) described(properties value.Value) value.Value {
+	if r.source == nil || r.source.Description == "" || !properties.IsKnown() {
+		return properties
+	}
+	p := r.target.Type.Properties["description"]
+	if _, given := properties.Lookup("description"); given || p == nil || !p.Update || p.Required || !p.Default.IsNull() {
+		return properties
+	}
+	return properties.With("description", value.String(r.source.Description))
+}
+
+// conceal marks the properties that the resource's type or template keeps secret.
+func (r *resource) conceal(properties value.Value) value.Value {
+	for name, v := range properties.Entries() {
+		var secret bool
+		if r.nested != nil {
+			p := r.nested.Parameters.Get(name)
+			secret = p != nil && p.Hidden
+		} else if r.resolved() {
+			p := r.target.Type.Properties[name]
+			secret = p != nil && p.Secret
+		}
+		if secret && !v.IsNull() {
+			properties = properties.With(name, v.Sensitive())
+		}
+	}
+	return properties
+}
+
+func (r *resource) explain(within expr.Place, problems []schema.Problem) (diags hcl.Diagnostics) {
+	for _, p := range problems {
+		at := r.home.evaluator(nil).Locate(within, p.Path...).Node(p.AtKey)
+		diags = append(diags, diag.Error(at.Range(), p.Summary, "%s", p.Detail)...)
+	}
+	return diags
+}
+
+// checkFacade holds a template that a registry puts in the place of one of Heat's types to that type's interface.
+func (r *resource) checkFacade(facade *catalog.Type) (diags hcl.Diagnostics) {
+	if facade == nil {
+		return nil
+	}
+	t := r.nested
+	complain := func(format, name string) {
+		diags = append(diags, diag.Error(r.typeNode.Range(), "Template does not match its type", "%s stands in for %s, but "+format+".", t.File.Name, facade.Name, name)...)
+	}
+	for name, property := range facade.Properties {
+		switch p := t.Parameters.Get(name); {
+		case p == nil && property.Required:
+			complain("has no parameter for the required property %q", name)
+		case p != nil && p.Schema.Type != property.Type && (p.Schema.Type != schema.Number || property.Type != schema.Integer):
+			complain("its parameter %q is not of the property's type", name)
+		}
+	}
+	for _, p := range t.Parameters.All {
+		if _, hasDefault := r.level.env.Defaults[p.Name]; !hasDefault && p.Default == nil && facade.Properties[p.Name] == nil {
+			complain("needs the parameter %q, which is no property of it", p.Name)
+		}
+	}
+	for name := range facade.Attributes {
+		if name != show && t.Outputs.Get(name) == nil {
+			complain("has no output for the attribute %q", name)
+		}
+	}
+	return diags
+}

@@ -1,0 +1,101 @@
+// Package environment reads Heat's environment files, and merges them as Heat does.
+package environment
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/document"
+)
+
+// File is one environment file. A section that is empty or malformed is nil.
+type File struct {
+	Document             *document.File
+	Parameters, Defaults *document.Node
+	// Links are the files that the registry names.
+	Links []Link
+	// Unsupported are the keys of what Hearth can validate but not act on.
+	Unsupported []*document.Node
+	Diags       hcl.Diagnostics
+
+	strategies *document.Node
+	registry   *rules
+}
+
+// Link names a file, relative to the environment file and then to Base, if that is set.
+type Link struct {
+	Node *document.Node
+	From string
+	Base string
+}
+
+type parser struct {
+	*File
+	check document.Checker
+}
+
+// Parse reads an environment file.
+func Parse(name string, data []byte) *File {
+	doc := document.ParseYAML(name, data)
+	p := parser{File: &File{Document: doc}, check: document.Checker{Diags: slices.Clip(doc.Diags)}}
+	p.check.Is(doc.Root, value.KindMap, "An environment")
+	p.check.OnlyKeys(doc.Root, "an environment", "parameters", "parameter_defaults", "resource_registry",
+		"parameter_merge_strategies", "encrypted_param_names", "event_sinks")
+	p.Parameters, p.Defaults, p.strategies = p.section("parameters"), p.section("parameter_defaults"), p.section("parameter_merge_strategies")
+	p.registry = p.rules(p.section("resource_registry"), "")
+	if key, sinks := doc.Root.Entry("event_sinks"); sinks.Value().Truthy() {
+		p.Unsupported = append(p.Unsupported, key)
+	}
+	p.Diags = p.check.Diags
+	return p.File
+}
+
+func (p *parser) section(name string) *document.Node {
+	if n := p.Document.Root.Get(name); n.Value().Truthy() && p.check.Is(n, value.KindMap, "The section "+name) {
+		return n
+	}
+	return nil
+}
+
+func (p *parser) rules(n *document.Node, base string) *rules {
+	if own := n.Get("base_url").Text(); own != "" {
+		base = own
+	}
+	r := &rules{types: map[string]*mapping{}}
+	for key, item := range n.Entries() {
+		switch name := key.Text(); {
+		case item.Kind() == value.KindNull || name == "base_url":
+		case name == "restricted_actions":
+			r.restricted = p.choices(key, item, "update", "replace")
+		case name == "hooks":
+			if p.choices(key, item, "pre-create", "pre-update", "pre-delete", "post-create", "post-update", "post-delete") != nil {
+				p.Unsupported = append(p.Unsupported, key)
+			}
+		case item.Kind() == value.KindMap:
+			r.inner = append(r.inner, named{name, p.rules(item, base)})
+		case p.check.Is(item, value.KindString, "What a type is mapped to"):
+			m := &mapping{name: name, to: Link{item, p.Document.Name, base}}
+			if r.types[name] = m; m.isFile() {
+				p.Links = append(p.Links, m.to)
+			}
+		}
+	}
+	return r
+}
+
+// choices reads one of the allowed words, or a list of them.
+func (p *parser) choices(key, n *document.Node, allowed ...string) (chosen []string) {
+	items := []*document.Node{n}
+	if n.Kind() == value.KindList {
+		items = n.Items()
+	}
+	for _, item := range items {
+		if chosen = append(chosen, item.Text()); !slices.Contains(allowed, item.Text()) {
+			p.check.Errorf(item, "Invalid value", "%s takes %s, not %s.", key.Text(), strings.Join(allowed, ", "), item.Value())
+		}
+	}
+	return chosen
+}

@@ -1,0 +1,96 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+
+	"hearth/internal/heat/value"
+	"hearth/internal/heat/yaql"
+	"hearth/internal/lang/heat/funcs"
+)
+
+// named calls read with a name, if that is known.
+func named(what string, name value.Value, read func(string) (value.Value, error)) (value.Value, error) {
+	switch name.Kind() {
+	case value.KindUnknown:
+		return value.Unknown().SensitiveIf(name.IsSensitive()), nil
+	case value.KindString:
+		v, err := read(name.AsString())
+		if err != nil && name.IsSensitive() {
+			err = fmt.Errorf("the %s with a secret name cannot be read", what)
+		}
+		return v, err
+	}
+	return value.Null(), fmt.Errorf("the name of a %s must be a string, not %s", what, name.Kind())
+}
+
+func getParam(ev *Evaluator, _ *Expr, args value.Value) (value.Value, error) {
+	if args.Kind() != value.KindList {
+		return named("parameter", args, ev.Context.Parameter)
+	}
+	v, err := named("parameter", args.Index(0), ev.Context.Parameter)
+	if err != nil {
+		return v, err
+	}
+	return funcs.SelectParameter(v, args.Items()[1:]), nil
+}
+
+func getResource(ev *Evaluator, _ *Expr, arg value.Value) (value.Value, error) {
+	return named("resource", arg, ev.Context.Reference)
+}
+
+func ref(ev *Evaluator, _ *Expr, arg value.Value) (value.Value, error) {
+	if ev.Context.IsResource(arg.AsString()) {
+		return ev.Context.Reference(arg.AsString())
+	}
+	return ev.Context.Parameter(arg.AsString())
+}
+
+func getAttr(ev *Evaluator, _ *Expr, args value.Value) (value.Value, error) {
+	return named("resource", args.Index(0), func(name string) (value.Value, error) {
+		return ev.Context.Attribute(name, args.Items()[1:])
+	})
+}
+
+// getAttrThenSelect keeps the path from the resource, which matters to groups.
+func getAttrThenSelect(ev *Evaluator, e *Expr, args value.Value) (value.Value, error) {
+	v, err := getAttr(ev, e, value.List(args.Items()[:2]...))
+	return funcs.SelectAttribute(v, args.Items()[2:]), err
+}
+
+func getFile(ev *Evaluator, _ *Expr, arg value.Value) (value.Value, error) {
+	return named("file", arg, ev.Context.File)
+}
+
+func compileYAQL(expression value.Value) (*yaql.Expression, error) {
+	if expression.Kind() != value.KindString {
+		return nil, fmt.Errorf("the expression must be a string, not %s", expression.Kind())
+	}
+	return yaql.Parse(expression.AsString())
+}
+
+func parseYAQL(args *Expr) (any, error) {
+	if expression := args.Get("expression"); !expression.IsCall() {
+		return compileYAQL(expression.Node.Value())
+	}
+	return nil, nil
+}
+
+func evalYAQL(_ *Evaluator, e *Expr, args value.Value) (result value.Value, err error) {
+	expression := args.Get("expression")
+	compiled, ok := e.prepared.(*yaql.Expression)
+	if !ok && expression.IsKnown() {
+		compiled, err = compileYAQL(expression)
+	}
+	data, given := args.Lookup("data")
+	if !given {
+		data = value.EmptyMap()
+	}
+	if result = value.Unknown(); err == nil && expression.IsKnown() {
+		result, err = compiled.Evaluate(data)
+	}
+	if err != nil && expression.IsSensitive() {
+		err = errors.New("the expression failed, and the reason is withheld because it may quote a secret")
+	}
+	return result.SensitiveIf(expression.IsSensitive()), err
+}

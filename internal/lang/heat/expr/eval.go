@@ -1,0 +1,200 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/diag"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/funcs"
+)
+
+// Context is what the functions of one instance of a template can read.
+type Context interface {
+	Parameter(name string) (value.Value, error)
+	IsResource(name string) bool
+	Reference(resource string) (value.Value, error)
+	// Attribute takes the attribute and the path into it. With neither, it returns all of them.
+	Attribute(resource string, path []value.Value) (value.Value, error)
+	File(name string) (value.Value, error)
+	Mappings() value.Value
+	Zones() (value.Value, error)
+	// Facade is nil in a root template.
+	Facade() *Facade
+}
+
+// Facade is what a nested template can see of the resource that it implements.
+type Facade struct{ Metadata, DeletionPolicy, UpdatePolicy value.Value }
+
+// Error is a Context's complaint about one argument of a call.
+type Error struct {
+	Summary, Detail string
+	Argument        int
+}
+
+func (e *Error) Error() string { return e.Detail }
+
+// Evaluator evaluates expressions and gathers their problems. A call that fails
+// is unknown to those around it, so that one evaluation finds every error.
+type Evaluator struct {
+	Context    Context
+	Conditions Conditions
+	// Doubtful says that Heat may never come here, so that errors are only warnings.
+	Doubtful bool
+	Diags    hcl.Diagnostics
+	// Undecided is set once an if has had to leave both branches open.
+	Undecided bool
+
+	reported map[*hcl.Diagnostic]bool
+}
+
+// Eval returns the value of e. It does not repeat what Survey reports.
+func (ev *Evaluator) Eval(e *Expr) value.Value {
+	v, _ := ev.eval(e)
+	if err := funcs.CheckSize(v.Size()); err != nil {
+		ev.report(diag.Error(e.Name().Range(), "Value too large", "Here %s.", err))
+		return value.Unknown()
+	}
+	return v
+}
+
+// presence says whether an if with two arguments leaves a value in its list or map.
+type presence = Truth
+
+func (ev *Evaluator) eval(e *Expr) (value.Value, presence) {
+	switch {
+	case e == nil:
+		return value.Null(), True
+	case !e.IsCall():
+		return ev.collect(e, false), True
+	case e.flaw != nil:
+		return value.Unknown(), True
+	case e.fn.role == choice:
+		return ev.choose(e)
+	}
+	var args value.Value
+	if e.args.IsCall() {
+		args = ev.Eval(e.args)
+	} else {
+		args = ev.collect(e.args, e.fn.spread || e.fn.role == attribute)
+	}
+	var result value.Value
+	err := funcs.CheckSize(args.Size())
+	switch {
+	case err != nil:
+	case e.fn.pure != nil:
+		result, err = e.fn.pure(args)
+	default:
+		result, err = e.fn.call(ev, e, args)
+	}
+	if err != nil {
+		ev.fail(e, err)
+		return value.Unknown(), True
+	}
+	return result, True
+}
+
+// collect evaluates data. With spread, what is left out stays as null.
+func (ev *Evaluator) collect(e *Expr, spread bool) value.Value {
+	if e.items == nil {
+		return e.Node.Value()
+	}
+	if keys := e.Node.Value().Keys(); keys != nil {
+		entries := value.NewBuilder(len(keys))
+		for i, item := range e.items {
+			if v, present := ev.eval(item); present != False || spread {
+				entries.Set(keys[i], v)
+			}
+		}
+		return entries.Map()
+	}
+	items, settled := make([]value.Value, 0, len(e.items)), true
+	for _, item := range e.items {
+		v, present := ev.eval(item)
+		if settled = settled && present != Undecided; present != False || spread {
+			items = append(items, v)
+		}
+	}
+	list := value.List(items...)
+	if !settled && !spread {
+		return value.UnknownOf(value.KindList).SensitiveIf(list.HasSensitive())
+	}
+	return list
+}
+
+func (ev *Evaluator) choose(e *Expr) (v value.Value, present presence) {
+	branches, secret := 0, false
+	ev.branches(e, func(branch *Expr) {
+		one, has := value.Null(), False
+		if branch != nil {
+			one, has = ev.eval(branch)
+		}
+		if branches++; branches == 1 {
+			v, present, secret = one, has, one.HasSensitive()
+			return
+		}
+		if v = value.Unknown().SensitiveIf(secret || one.HasSensitive()); has != present {
+			present = Undecided
+		}
+	})
+	return v, present
+}
+
+// branches visits each branch that an if may take. A missing one is nil.
+func (ev *Evaluator) branches(e *Expr, visit func(*Expr)) {
+	switch ev.Holds(e.args.Item(0)) {
+	case True:
+		visit(e.args.Item(1))
+	case False:
+		visit(e.args.Item(2))
+	default:
+		was := ev.Doubtful
+		ev.Doubtful, ev.Undecided = true, true
+		visit(e.args.Item(1))
+		visit(e.args.Item(2))
+		ev.Doubtful = was
+	}
+}
+
+func (ev *Evaluator) fail(e *Expr, err error) { ev.report(Explain(e, err)) }
+
+func (ev *Evaluator) report(diags hcl.Diagnostics) {
+	if ev.Doubtful {
+		diags = Doubt(diags)
+	}
+	ev.Diags = append(ev.Diags, diags...)
+}
+
+// Explain places an error of the call e.
+func Explain(e *Expr, err error) hcl.Diagnostics {
+	named, ok := errors.AsType[*Error](err)
+	if !ok {
+		return diag.Error(e.Name().Range(), "Invalid function arguments", "In %s, %s.", e.Name().Text(), err)
+	}
+	if e.IsCall() {
+		if e = e.args; e.length() > named.Argument {
+			e = e.Item(named.Argument)
+		}
+	}
+	return diag.Error(e.Name().Range(), named.Summary, "%s", named.Detail)
+}
+
+// Doubt turns errors into warnings, for a part of a template that an unknown condition may disable.
+func Doubt(diags hcl.Diagnostics) hcl.Diagnostics {
+	return Soften(diags, "This is an error unless a condition that is not known yet leaves it out.")
+}
+
+// Soften turns errors into warnings, and adds a sentence on why.
+func Soften(diags hcl.Diagnostics, why string) hcl.Diagnostics {
+	softened := make(hcl.Diagnostics, len(diags))
+	for i, d := range diags {
+		if softened[i] = d; d.Severity == hcl.DiagError {
+			warning := *d
+			warning.Severity, warning.Detail = hcl.DiagWarning, fmt.Sprintf("%s %s", d.Detail, why)
+			softened[i] = &warning
+		}
+	}
+	return softened
+}

@@ -1,0 +1,79 @@
+package expr
+
+import (
+	"errors"
+
+	"hearth/internal/diag"
+	"hearth/internal/heat/value"
+)
+
+// Use is one place where an expression reads a resource.
+type Use struct {
+	Call     *Expr
+	Resource string
+	// Path is nil for the resource's ID, and otherwise as for Context.Attribute.
+	Path []value.Value
+	// Doubtful uses are in a branch that may not be taken.
+	Doubtful bool
+}
+
+// Survey reports what is wrong with e as it is written, and passes on each use of
+// a resource. It needs no resource to exist, and follows only the branches that may be taken.
+func (ev *Evaluator) Survey(e *Expr, use func(Use)) { ev.survey(e, suspect, use) }
+
+// SurveyDisabled reports only what Heat refuses even in a resource that is disabled.
+func (ev *Evaluator) SurveyDisabled(e *Expr) { ev.survey(e, malformed, nil) }
+
+func (ev *Evaluator) survey(e *Expr, least weight, use func(Use)) {
+	if e == nil {
+		return
+	}
+	switch f := e.flaw; {
+	case f == nil || f.weight < least:
+	case f.weight == suspect:
+		ev.report(diag.Warning(e.Name().Range(), f.summary, "%s", f.detail))
+	default:
+		ev.report(diag.Error(e.Name().Range(), f.summary, "%s", f.detail))
+	}
+	switch {
+	case !e.IsCall():
+		for _, item := range e.items {
+			ev.survey(item, least, use)
+		}
+	case e.fn.role != choice:
+		ev.survey(e.args, least, use)
+		if e.fn.role != computes && e.flaw == nil && use != nil {
+			ev.use(e, use)
+		}
+	case e.flaw == nil:
+		ev.survey(e.args.Item(0), least, nil)
+		ev.branches(e, func(branch *Expr) { ev.survey(branch, least, use) })
+	}
+}
+
+func (ev *Evaluator) use(e *Expr, use func(Use)) {
+	quiet := Evaluator{Context: ev.Context, Conditions: ev.Conditions}
+	u, name := Use{Call: e, Doubtful: ev.Doubtful}, e.args
+	if e.fn.role == attribute {
+		name, u.Path = e.args.Item(0), quiet.collect(e.args, true).Items()[1:]
+	}
+	resource := quiet.Eval(name)
+	u.Resource = resource.AsString()
+	switch {
+	case !resource.IsKnown():
+		reads := false
+		quiet.survey(name, malformed, func(Use) { reads = true })
+		if ev.Undecided = true; reads {
+			ev.fail(e, errors.New("the name of a resource cannot come from another resource"))
+		}
+	case resource.IsSensitive():
+		ev.fail(e, errors.New("the name of a resource cannot be secret"))
+	case resource.Kind() != value.KindString:
+		if e.fn.role == attribute { // otherwise, Heat finds out only when it evaluates
+			_, err := named("resource", resource, nil)
+			ev.fail(e, err)
+		}
+	case e.fn.role != either || ev.Context.IsResource(u.Resource):
+		use(u)
+	}
+}

@@ -1,0 +1,264 @@
+package heat
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"hearth/internal/diag"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/expr"
+	"hearth/internal/lang/heat/funcs"
+	"hearth/internal/program"
+	"hearth/internal/provider/native"
+)
+
+// fullyChecked is the size up to which validation looks at every member that differs by its index.
+const fullyChecked = 32
+
+// membership is what the members of a group share.
+type membership struct {
+	config native.Config
+	// indexVar is "" if no property holds it.
+	indexVar string
+}
+
+func (m *membership) define(name string) native.Config {
+	c := m.config
+	if m.indexVar != "" {
+		index := funcs.Substitution{Keys: []string{m.indexVar}, Values: []value.Value{value.String(name)}}
+		c.Properties = index.Apply(c.Properties)
+	}
+	return c
+}
+
+// roster says which members a group has.
+type roster struct {
+	membership
+	count value.Value
+	// skipped are the numbers that are not used as names.
+	skipped        []string
+	deletionPolicy value.Value
+	// typeOf gives the type of the i'th member, and the path to it in the group's properties.
+	typeOf func(i int) (value.Value, []any)
+	// varied says that members differ in type, and serial that each waits for the one before.
+	varied, serial bool
+	place          expr.Place
+}
+
+// definitionKey is the property that holds the definition of a group's members, or "".
+func (r *resource) definitionKey() string {
+	switch {
+	case r.is(resourceGroup):
+		return "resource_def"
+	case r.is(scalingGroup):
+		return "resource"
+	}
+	return ""
+}
+
+// concealMembers marks, in a container's properties, what will be secret inside it.
+func (r *resource) concealMembers(properties value.Value) value.Value {
+	conceal := func(typ, arguments value.Value) value.Value {
+		member := resource{level: r.inside(value.Unknown()), home: r.home, typeNode: r.typeNode}
+		if typ.Truthy() {
+			member.resolve(typ.AsString()) // opening the group reports the problems
+		}
+		return member.concealMembers(member.conceal(arguments))
+	}
+	switch key := r.definitionKey(); {
+	case key != "" && properties.Get(key).Get("properties").Len() > 0:
+		definition := properties.Get(key)
+		return properties.With(key, definition.With("properties", conceal(definition.Get("type"), definition.Get("properties"))))
+	case r.is(resourceChain) && properties.Get("resource_properties").Len() > 0:
+		for _, typ := range properties.Get("resources").Items() {
+			properties = properties.With("resource_properties", conceal(typ, properties.Get("resource_properties")))
+		}
+	case r.is(heatStack):
+		return r.concealStack(properties)
+	}
+	return properties
+}
+
+// group returns the scope of a group's members, or nil if they are not known yet.
+func (o *opening) group() *program.Scope {
+	var list roster
+	switch {
+	case o.is(resourceGroup):
+		list = o.resourceGroup()
+	case o.is(resourceChain):
+		list = o.resourceChain()
+	case o.is(scalingGroup):
+		list = o.defined(o.desiredSize("desired_capacity", "min_size"))
+	default:
+		list = o.instanceGroup()
+	}
+	count := list.count.AsInt()
+	if !list.count.IsKnown() {
+		if !o.validating() {
+			return nil
+		}
+		count, o.inner.sampled = 1, true
+	}
+	if count < 0 || !o.admit(count) {
+		return nil
+	}
+	members := o.members(&list, int(count))
+	if members == nil {
+		return nil
+	}
+	o.inner.resources = members
+	scope, shared := &program.Scope{Nodes: make([]*program.Node, len(members))}, readers(o.memberReads())
+	for i, m := range members {
+		if !m.resolved() {
+			scope.Nodes[i] = m.placeholder()
+		} else {
+			scope.Nodes[i] = m.node(shared)
+		}
+	}
+	o.pace(scope)
+	return scope
+}
+
+// members returns nil if the type of one is not known yet.
+func (o *opening) members(list *roster, count int) []*resource {
+	chosen, weight := o.sample(list, count)
+	members, skipped := make([]*resource, 0, min(count, fullyChecked)), map[string]bool{}
+	for _, name := range list.skipped {
+		skipped[name] = true
+	}
+	first := resource{level: o.inner, member: &list.membership, home: o.home, place: list.place, enabled: expr.True, weight: weight, reads: o.memberReads()}
+	for i, number := 0, 0; i < count; number++ {
+		name := strconv.Itoa(number)
+		if skipped[name] {
+			continue
+		}
+		if i++; !chosen(i - 1) {
+			continue
+		}
+		m := first
+		if m.name = name; len(members) == 0 || list.varied || !o.inner.registry.Uniform() {
+			if !o.identify(&m, list, i-1) {
+				return nil
+			}
+		} else {
+			m = *members[0]
+			m.name = name
+		}
+		if list.serial && len(members) > 0 {
+			m.refs = []program.Ref{{Node: members[len(members)-1].name}}
+		}
+		members = append(members, &m)
+	}
+	return members
+}
+
+// sample picks the members that are built, and says how many each stands for. Only validation leaves any out.
+func (o *opening) sample(list *roster, count int) (chosen func(i int) bool, weight int) {
+	differ := list.indexVar != "" || !o.inner.registry.Uniform()
+	switch {
+	case !o.validating() || list.varied || count <= 1 || differ && count*o.weight <= fullyChecked:
+		return func(int) bool { return true }, o.weight
+	case differ && o.weight <= fullyChecked:
+		o.inner.sampled = true
+		return func(i int) bool { return i == 0 || i == count-1 }, o.weight * count / 2
+	}
+	o.inner.sampled = true
+	return func(i int) bool { return i == 0 }, o.weight * count
+}
+
+// identify gives a member its type, and reports whether that is known.
+func (o *opening) identify(m *resource, list *roster, i int) bool {
+	typ, path := list.typeOf(i)
+	m.typeNode = o.at(path...).Node(false)
+	m.key = m.typeNode
+	switch {
+	case !typ.IsKnown():
+		return o.validating()
+	case typ.Kind() != value.KindString || typ.IsSensitive():
+		o.diags = append(o.diags, diag.Error(m.typeNode.Range(), "Invalid resource type", "The type of a member must be a string that is no secret, not %s.", typ)...)
+	case o.is(instanceGroup) || o.is(awsScalingGroup):
+		if m.resolve(typ.AsString()) != nil {
+			o.diags = append(o.diags, m.resolve("AWS::EC2::Instance")...)
+		}
+	default:
+		o.diags = append(o.diags, m.resolve(typ.AsString())...)
+		o.diags = append(o.diags, m.setDeletionPolicy(list.deletionPolicy, false, m.typeNode)...)
+	}
+	return true
+}
+
+// defined is the roster of a group that has one definition for all its members.
+func (o *opening) defined(count value.Value) roster {
+	key := o.definitionKey()
+	definition := o.config.Properties.Get(key)
+	list := roster{count: count, place: o.at(key, "properties")}
+	list.config = native.Config{Properties: definition.Get("properties"), Metadata: definition.Get("metadata")}
+	list.typeOf = func(int) (value.Value, []any) { return definition.Get("type"), []any{key, "type"} }
+	if o.is(scalingGroup) {
+		list.config.UpdatePolicy, list.deletionPolicy = definition.Get("update_policy"), definition.Get("deletion_policy")
+	}
+	return list
+}
+
+func (o *opening) resourceGroup() roster {
+	properties := o.config.Properties
+	list := o.defined(properties.Get("count"))
+	arguments := list.config.Properties
+	// Here a null property is one that is left out.
+	var nulls []string
+	for name, v := range arguments.Entries() {
+		if v.IsNull() {
+			nulls = append(nulls, name)
+		}
+	}
+	if nulls != nil {
+		list.config.Properties = arguments.Without(nulls...)
+	}
+	switch indexVar := properties.Get("index_var"); {
+	case !indexVar.IsKnown():
+		list.config.Properties = list.config.Properties.Map(func(v value.Value) value.Value { return value.Unknown().SensitiveIf(v.HasSensitive()) })
+	case mentions(arguments, indexVar.AsString()):
+		list.indexVar = indexVar.AsString()
+	}
+	o.removals(&list)
+	return list
+}
+
+func mentions(v value.Value, text string) bool {
+	return strings.Contains(v.AsString(), text) || slices.ContainsFunc(v.Items(), func(item value.Value) bool { return mentions(item, text) })
+}
+
+// removals works out which numbers a ResourceGroup skips.
+func (o *opening) removals(list *roster) {
+	policies := o.config.Properties.Get("removal_policies")
+	for _, policy := range policies.Items() {
+		for _, entry := range policy.Get("resource_list").Items() {
+			if _, err := strconv.Atoi(entry.Str()); entry.IsKnown() && entry.Truthy() && err != nil {
+				o.refuse("removal_policies", "Hearth removes a member by its number, and "+entry.String()+" is not one. The attribute refs_map gives each member's number.")
+			}
+			list.skipped = append(list.skipped, entry.Str())
+		}
+	}
+	if o.validating() {
+		// Only the state says what earlier updates removed.
+		o.inner.sampled = !policies.IsWhollyKnown() || !o.level.ValidateOnly
+		return
+	}
+	removed := native.Part(o.object, "attributes", "removed_rsrc_list")
+	if list.skipped = removed.AsStrings(); !removed.IsWhollyKnown() {
+		list.count = value.Unknown()
+	}
+}
+
+func (o *opening) resourceChain() roster {
+	properties := o.config.Properties
+	types, concurrent := properties.Get("resources"), properties.Get("concurrent")
+	list := roster{count: value.Int(types.Len()), varied: true, serial: !concurrent.AsBool(), place: o.at("resource_properties")}
+	if !types.IsKnown() || !concurrent.IsKnown() && !o.validating() {
+		list.count = value.Unknown()
+	}
+	list.config.Properties = properties.Get("resource_properties")
+	list.typeOf = func(i int) (value.Value, []any) { return types.Index(i), []any{"resources", i} }
+	return list
+}

@@ -1,0 +1,219 @@
+package heat
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/diag"
+	"hearth/internal/heat/catalog"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/expr"
+	"hearth/internal/lang/heat/template"
+	"hearth/internal/program"
+)
+
+// instance is a template with its parameters.
+type instance struct {
+	*level
+	template   *template.Template
+	parameters []value.Value
+	conditions expr.Conditions
+	facade     *expr.Facade
+	outputs    []output
+	// undecided says that the graph depends on something unknown.
+	undecided bool
+}
+
+// evaluator reads resources from env. With a nil env, they are all unknown.
+func (in *instance) evaluator(env program.Env) *expr.Evaluator {
+	return &expr.Evaluator{Context: view{in, env}, Conditions: in.conditions}
+}
+
+// builder works out the graph of an instance.
+type builder struct {
+	*instance
+	*expr.Evaluator
+}
+
+// build returns the instance's scope. reads are what its caller reads of it.
+func (in *instance) build(reads []read) (*program.Scope, hcl.Diagnostics) {
+	t := in.template
+	in.body = in
+	in.conditions = expr.Decide(t.Conditions, view{instance: in})
+	b := builder{in, in.evaluator(nil)}
+	for _, c := range t.Conditions {
+		b.Survey(c.Expr, nil)
+	}
+	in.resources = make([]*resource, len(t.Resources.All))
+	for i, source := range t.Resources.All {
+		in.resources[i] = b.declare(source)
+	}
+	for _, r := range in.resources {
+		b.link(r)
+	}
+	b.addUnstated()
+	scope := &program.Scope{Nodes: make([]*program.Node, 0, len(in.resources))}
+	in.outputs = make([]output, len(t.Outputs.All))
+	for i, source := range t.Outputs.All {
+		in.outputs[i] = b.output(source)
+		if in.owner == nil {
+			scope.Nodes = append(scope.Nodes, in.outputNode(i))
+		}
+	}
+	for _, outer := range reads {
+		if name, rest, ok := memberPath(outer.path); ok && len(rest) > 0 && in.find(name) != nil {
+			in.find(name).reads = append(in.find(name).reads, read{rest, outer.by})
+		}
+	}
+	for _, r := range in.resources {
+		if r.enabled != expr.False && r.resolved() {
+			scope.Nodes = append(scope.Nodes, r.node(readers(r.reads)))
+		} else if r.enabled != expr.False {
+			scope.Nodes = append(scope.Nodes, r.placeholder())
+		}
+	}
+	in.undecided = in.undecided || b.Undecided
+	return scope, b.Diags
+}
+
+func (in *instance) find(name string) *resource {
+	if i, ok := in.template.Resources.Index(name); ok {
+		return in.resources[i]
+	}
+	return nil
+}
+
+func (b builder) report(doubtful bool, diags hcl.Diagnostics) {
+	if doubtful {
+		diags = expr.Doubt(diags)
+	}
+	b.Diags = append(b.Diags, diags...)
+}
+
+// declare settles whether a resource exists, and what its type is.
+func (b builder) declare(source *template.Resource) *resource {
+	r := &resource{level: b.level, home: b.instance, source: source, name: source.Name, weight: b.weight, key: source.Key, typeNode: source.Type}
+	r.place = expr.Place{Key: source.PropertiesKey, Expr: source.Properties}
+	b.Survey(source.Condition, nil)
+	r.enabled = b.Holds(source.Condition)
+	b.undecided = b.undecided || r.enabled == expr.Undecided
+	if r.enabled == expr.False {
+		return r
+	}
+	doubtful := r.enabled == expr.Undecided
+	if b.template.Parameters.Get(r.name) != nil {
+		b.report(doubtful, diag.Error(source.Key.Range(), "Duplicate name", "%q is the name of a parameter too.", r.name))
+	}
+	if source.Type != nil {
+		b.report(doubtful, r.resolve(source.Type.Text()))
+	}
+	return r
+}
+
+// link finds what a resource depends on.
+func (b builder) link(r *resource) {
+	source := r.source
+	parts := []*expr.Expr{source.Properties, source.Metadata, source.UpdatePolicy, source.DeletionPolicy, source.ExternalID}
+	if r.enabled == expr.False {
+		for _, e := range parts {
+			b.SurveyDisabled(e)
+		}
+		return
+	}
+	b.Doubtful = r.enabled == expr.Undecided
+	defer func() { b.Doubtful = false }()
+	for _, e := range parts {
+		b.Survey(e, func(u expr.Use) {
+			other, err := b.check(u, r.name)
+			if err != nil {
+				b.report(u.Doubtful, expr.Explain(u.Call, err))
+			}
+			if other != nil && !u.Doubtful {
+				r.refs = refer(r.refs, other, u.Call.Name().Range)
+			}
+		})
+	}
+	for _, name := range source.DependsOn {
+		if other := b.find(name.Text()); other == nil {
+			b.report(b.Doubtful, diag.Error(name.Range(), "Unknown resource", "%s", b.unknownResource(name.Text())))
+		} else if !b.Doubtful {
+			r.refs = refer(r.refs, other, name.Range)
+		}
+	}
+	if source.ExternalID != nil && source.DependsOn != nil && b.Eval(source.ExternalID).Truthy() {
+		b.report(b.Doubtful, diag.Error(source.DependsOn[0].Range(), "Invalid external resource", "A resource with an external_id cannot depend on others."))
+	}
+	if policy := source.DeletionPolicy; policy != nil {
+		v := b.Eval(policy)
+		b.undecided = b.undecided || !v.IsKnown()
+		b.report(b.Doubtful, r.setDeletionPolicy(v, b.template.Version >= expr.Newton, policy.Name()))
+	}
+	r.retain = r.retain || source.ExternalID != nil && !b.Eval(source.ExternalID).IsNull()
+}
+
+// check notes a use of a resource, and returns the resource if it exists, and what is sure to go wrong.
+func (b builder) check(u expr.Use, by string) (*resource, error) {
+	other, err := b.lookup(u.Resource)
+	if err != nil || u.Path == nil {
+		return other, err
+	}
+	other.noteRead(u.Path, by)
+	return other, other.checkAttribute(u.Path)
+}
+
+// refer adds an edge, unless it is the last one again or the resource may not exist.
+func refer(refs []program.Ref, to *resource, at func() *hcl.Range) []program.Ref {
+	if to.enabled != expr.True || len(refs) > 0 && refs[len(refs)-1].Node == to.name {
+		return refs
+	}
+	return append(refs, program.Ref{Node: to.name, Range: *at()})
+}
+
+// addUnstated adds the dependencies that types have without a template saying so.
+func (b builder) addUnstated() {
+	if !slices.ContainsFunc(b.resources, func(r *resource) bool { return r.target.Type != nil && !r.target.Type.Builtin }) {
+		return
+	}
+	var declared []catalog.Declared
+	for _, r := range b.resources {
+		if r.enabled != expr.True {
+			continue
+		}
+		d := catalog.Declared{Name: r.name, Properties: func() value.Value {
+			ev := expr.Evaluator{Context: symbols{view{instance: b.instance}}, Conditions: b.conditions}
+			return ev.Eval(r.source.Properties)
+		}}
+		if r.target.Type != nil {
+			d.Type = r.target.Type.Name
+		}
+		for _, ref := range r.refs {
+			d.Needs = append(d.Needs, ref.Node)
+		}
+		declared = append(declared, d)
+	}
+	for name, others := range catalog.Unstated(declared) {
+		for _, other := range others {
+			b.find(name).refs = append(b.find(name).refs, program.Ref{Node: other})
+		}
+	}
+}
+
+// symbols stands a name in for each resource's ID, so that two uses of one compare equal.
+type symbols struct{ view }
+
+func (symbols) Reference(name string) (value.Value, error) { return value.String("resource/" + name), nil }
+
+// memberPath splits an attribute path that starts with resource.NAME or resource.NAME.ATTRIBUTE.
+func memberPath(path []value.Value) (name string, rest []value.Value, ok bool) {
+	if len(path) == 0 {
+		return "", nil, false
+	}
+	key, ok := strings.CutPrefix(path[0].AsString(), "resource.")
+	name, attribute, hasAttribute := strings.Cut(key, ".")
+	if rest = path[1:]; ok && hasAttribute {
+		rest = append([]value.Value{value.String(attribute)}, rest...)
+	}
+	return name, rest, ok
+}

@@ -1,0 +1,169 @@
+package heat
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/diag"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/document"
+	"hearth/internal/lang/heat/environment"
+	"hearth/internal/lang/heat/expr"
+	"hearth/internal/program"
+	"hearth/internal/provider/native"
+	"hearth/internal/state"
+)
+
+// The limits on one stack.
+const (
+	maxNesting   = 32
+	maxResources = 1_000_000
+	// maxOpened bounds the nested stacks that validation opens. It samples the members of groups.
+	maxOpened = 20_000
+)
+
+// level is one stack: an instance of a template, or the members of a group.
+// It is immutable once its scope is built.
+type level struct {
+	*compiler
+	// owner is the resource that the level is inside, and nil at the root.
+	owner    *resource
+	depth    int
+	registry *environment.Registry
+	name, id value.Value
+	// resources are in the order of the template, or of the group.
+	resources []*resource
+	// body is nil for a group.
+	body *instance
+
+	// weight is how many levels this one stands for, where validation samples a group.
+	weight int
+	// sampled says that some members are left out.
+	sampled bool
+}
+
+// inside returns an empty level within r.
+func (r *resource) inside(id value.Value) *level {
+	outer := r.level
+	l := &level{compiler: outer.compiler, owner: r, depth: outer.depth + 1, weight: r.weight, id: id}
+	l.registry = outer.registry.Without(r.target).Inside(r.name)
+	l.name = value.UnknownOf(value.KindString)
+	if text := id.AsString(); outer.name.IsKnown() && id.IsKnown() {
+		l.name = value.String(outer.name.AsString() + "-" + r.name + "-" + text[max(0, len(text)-12):])
+	}
+	return l
+}
+
+// arn is how CloudFormation identifies the stack.
+func (l *level) arn() value.Value {
+	if !l.name.IsKnown() || !l.id.IsKnown() {
+		return value.UnknownOf(value.KindString)
+	}
+	return value.String("arn:openstack:heat::" + l.ProjectID + ":stacks/" + l.name.AsString() + "/" + l.id.AsString())
+}
+
+// trace adds the path of callers to diagnostics.
+func (l *level) trace(diags hcl.Diagnostics) hcl.Diagnostics {
+	if l.owner == nil || diags == nil {
+		return diags
+	}
+	var callers []hcl.Range
+	for r := l.owner; r != nil; r = r.level.owner {
+		callers = append(callers, *r.typeNode.Range())
+	}
+	slices.Reverse(callers)
+	traced := make(hcl.Diagnostics, len(diags))
+	for i, d := range diags {
+		if traced[i] = d; diag.ContextOf(d).Callers == nil {
+			traced[i] = diag.With(d, func(c *diag.Context) { c.Callers = callers })
+		}
+	}
+	return traced
+}
+
+// walk is what one walk of the engine shares.
+type walk struct {
+	library           native.Library
+	resources, opened atomic.Int64
+	// exceeded stops a walk from opening anything more.
+	exceeded atomic.Bool
+
+	lock     sync.Mutex
+	findings hcl.Diagnostics
+}
+
+func (c *compiler) walkOf(env program.Env) *walk {
+	for env.Parent() != nil {
+		env = env.Parent()
+	}
+	return env.Memo(c, func() any { return new(walk) }).(*walk)
+}
+
+// report returns the errors that a node is to fail with. Validation instead
+// keeps them to the end, to go on past them and to report each only once.
+// Later walks drop warnings, which validation has given.
+func (l *level) report(env program.Env, doubtful bool, diags hcl.Diagnostics) hcl.Diagnostics {
+	if len(diags) == 0 {
+		return nil
+	}
+	if env.Phase() != program.Validate {
+		return l.trace(slices.DeleteFunc(slices.Clone(diags), func(d *hcl.Diagnostic) bool { return d.Severity != hcl.DiagError }))
+	}
+	if doubtful {
+		diags = expr.Doubt(diags)
+	}
+	w := l.walkOf(env)
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	w.findings = append(w.findings, l.trace(diags)...)
+	return nil
+}
+
+func (c *compiler) finish(root program.Env, _ bool) ([]state.Check, hcl.Diagnostics) {
+	return nil, distinct(c.walkOf(root).findings, c.reported)
+}
+
+// distinct sorts diagnostics, and drops those that repeat another or one of known, whoever the callers.
+func distinct(diags, known hcl.Diagnostics) hcl.Diagnostics {
+	type identity struct {
+		at              hcl.Range
+		summary, detail string
+	}
+	identify := func(d *hcl.Diagnostic) identity { return identity{*cmp.Or(d.Subject, &hcl.Range{}), d.Summary, d.Detail} }
+	byPlace := func(a, b hcl.Range) int { return cmp.Or(cmp.Compare(a.Filename, b.Filename), a.Start.Byte-b.Start.Byte) }
+	slices.SortFunc(diags, func(a, b *hcl.Diagnostic) int {
+		return cmp.Or(byPlace(identify(a).at, identify(b).at), cmp.Compare(a.Detail, b.Detail),
+			slices.CompareFunc(diag.ContextOf(a).Callers, diag.ContextOf(b).Callers, byPlace))
+	})
+	seen := make(map[identity]bool, len(known))
+	for _, d := range known {
+		seen[identify(d)] = true
+	}
+	return slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool {
+		repeated := seen[identify(d)]
+		seen[identify(d)] = true
+		return repeated
+	})
+}
+
+// admit counts the resources of a level that is about to be built, and refuses to pass a limit.
+func (l *level) admit(env program.Env, at *document.Node, resources int64) (ok bool, diags hcl.Diagnostics) {
+	switch w := l.walkOf(env); {
+	case w.exceeded.Load() && env.Phase() == program.Validate:
+		return false, nil
+	case l.depth > maxNesting:
+		diags = diag.Error(at.Range(), "Nesting too deep", "Stacks and groups may be nested %d deep. Does a template include itself?", maxNesting)
+	case resources > maxResources || w.resources.Add(resources*int64(l.weight)) > maxResources:
+		diags = diag.Error(at.Range(), "Too many resources", "A stack may have %d resources in all.", maxResources)
+	case env.Phase() == program.Validate && w.opened.Add(1) > maxOpened:
+		diags = diag.Error(at.Range(), "Too many nested stacks", "Apart from the members of groups, a stack may nest %d others. Does a template include itself?", maxOpened)
+	default:
+		return true, nil
+	}
+	l.walkOf(env).exceeded.Store(true)
+	return false, diags
+}

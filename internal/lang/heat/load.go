@@ -1,0 +1,201 @@
+package heat
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/diag"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/template"
+)
+
+// The limits on one bundle.
+const (
+	maxFiles       = 10_000
+	maxBundleBytes = 128 << 20
+)
+
+// Request names what to load. Names are paths or http(s) URLs.
+type Request struct {
+	Template     string
+	Environments []string
+	Parameters   map[string]string
+	// Existing supplies what the request leaves out.
+	Existing *Bundle
+}
+
+// Loader makes bundles, reading and parsing each file once. It is safe for concurrent use.
+type Loader struct {
+	// Fetch reads a path or a URL. If nil, the disk and the network are used.
+	Fetch func(ctx context.Context, name string) ([]byte, error)
+
+	reads sync.Map // by name, a func() (*file, error)
+}
+
+func (l *Loader) read(ctx context.Context, name string) (*file, error) {
+	once, _ := l.reads.LoadOrStore(name, sync.OnceValues(func() (*file, error) {
+		get := l.Fetch
+		if get == nil {
+			get = fetch
+		}
+		data, err := get(ctx, name)
+		return newFile(name, data), err
+	}))
+	return once.(func() (*file, error))()
+}
+
+// Load reports only what it cannot read, and returns a bundle even then.
+func (l *Loader) Load(ctx context.Context, req Request) (*Bundle, hcl.Diagnostics) {
+	b := &Bundle{Files: map[string][]byte{}, Parameters: map[string]json.RawMessage{}, files: map[string]*file{}}
+	b.Dir, _ = os.Getwd() // without it, names are compared as they are
+	g := gatherer{bundle: b, read: func(name string) (*file, error) { return l.read(ctx, name) }}
+	for name, text := range req.Parameters {
+		b.Parameters[name] = json.RawMessage(value.String(text).JSON())
+	}
+	for _, name := range req.Environments {
+		b.Environments = append(b.Environments, canonical(name))
+		g.environment(canonical(name))
+	}
+	if req.Template != "" {
+		b.Template = canonical(req.Template)
+		g.template(b.Template, nil, true)
+	}
+	if req.Existing != nil {
+		g.inherit(req.Existing)
+	}
+	if b.Template == "" {
+		g.diags = append(g.diags, diag.Error(nil, "No template", "Name a template to load.")...)
+	}
+	return b, g.diags
+}
+
+// gatherer follows the links between files.
+type gatherer struct {
+	bundle *Bundle
+	read   func(name string) (*file, error)
+	size   int
+	diags  hcl.Diagnostics
+}
+
+// add returns nil if the file cannot be read, or is in the bundle already.
+func (g *gatherer) add(name string, at *hcl.Range) *file {
+	b := g.bundle
+	if _, seen := b.files[name]; seen || len(b.files) > maxFiles || g.size > maxBundleBytes {
+		return nil
+	}
+	var f *file
+	err := errors.New("a file from the network cannot name a local one")
+	if at == nil || !isRemote(at.Filename) || isRemote(name) {
+		f, err = g.read(name)
+	}
+	if b.files[name] = nil; err == nil {
+		if g.size += len(f.data); len(b.files) > maxFiles || g.size > maxBundleBytes {
+			err = fmt.Errorf("a stack may have %d files, of %d MB in all", maxFiles, maxBundleBytes>>20)
+		}
+	}
+	if err != nil {
+		if failure, ok := errors.AsType[*fs.PathError](err); ok {
+			err = failure.Err
+		}
+		g.diags = append(g.diags, diag.Error(at, "Cannot read file", "%s: %s.", name, err)...)
+		return nil
+	}
+	b.files[name], b.Files[name] = f, f.data
+	return f
+}
+
+// template adds a file and, if it is a template, all that it names.
+func (g *gatherer) template(name string, at *hcl.Range, expected bool) {
+	if f := g.add(name, at); f != nil && (expected || template.MayBe(f.data)) {
+		for _, link := range f.template().Links.All {
+			g.template(resolve(name, link.Node.Text()), link.Node.Range(), link.IsType)
+		}
+	}
+}
+
+func (g *gatherer) environment(name string) {
+	g.add(name, nil)
+	if f := g.bundle.files[name]; f != nil {
+		for _, link := range f.environment().Links {
+			g.template(resolveLink(link), link.Node.Range(), true)
+		}
+	}
+}
+
+// inherit adds, from its stored files, whatever earlier had and the request left out.
+func (g *gatherer) inherit(earlier *Bundle) {
+	b := g.bundle
+	stored := map[string][]byte{}
+	for name, data := range earlier.Files {
+		stored[b.adopt(earlier, name)] = data
+	}
+	g.read = func(name string) (*file, error) {
+		if data, ok := stored[name]; ok {
+			return newFile(name, data), nil
+		}
+		return nil, errors.New("it is not among the stack's stored files")
+	}
+	if b.Template == "" {
+		b.Template = b.adopt(earlier, earlier.Template)
+		g.template(b.Template, nil, true)
+	}
+	parameters, _ := b.Omits(earlier)
+	for _, name := range parameters {
+		b.Parameters[name] = earlier.Parameters[name]
+	}
+	// An environment that is given again keeps its place.
+	var order []string
+	for _, name := range earlier.Environments {
+		name = cmp.Or(b.sameEnvironment(earlier, name), b.adopt(earlier, name))
+		g.environment(name)
+		order = append(order, name)
+	}
+	b.Environments = append(order, slices.DeleteFunc(b.Environments, func(name string) bool { return slices.Contains(order, name) })...)
+}
+
+var versionLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)(^\x{FEFF}?|["'])(heat_template_version|(AWS|Heat)TemplateFormatVersion)["']?\s*:`)
+})
+
+// Templates lists the templates in a folder and below it, even those that do not parse.
+func (l *Loader) Templates(ctx context.Context, dir string) ([]string, error) {
+	found := map[string]bool{}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json", ".template"}, filepath.Ext(name)):
+			return nil
+		}
+		name = canonical(filepath.Join(dir, name))
+		// A file that cannot be read is listed, so that loading it says why.
+		if f, unreadable := l.read(ctx, name); unreadable != nil || f.isTemplate() {
+			found[name] = true
+		}
+		return ctx.Err()
+	})
+	return slices.Sorted(maps.Keys(found)), err
+}
+
+func (f *file) isTemplate() bool {
+	if !template.MayBe(f.data) {
+		return false
+	}
+	t := f.template()
+	return t.Versioned || t.File.Root == nil && versionLine().Match(f.data)
+}

@@ -1,0 +1,180 @@
+package heat
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/diag"
+	"hearth/internal/heat/schema"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/expr"
+	"hearth/internal/lang/heat/template"
+	"hearth/internal/program"
+	"hearth/internal/provider/native"
+)
+
+// The types that have other resources inside.
+const (
+	resourceGroup   = "OS::Heat::ResourceGroup"
+	resourceChain   = "OS::Heat::ResourceChain"
+	scalingGroup    = "OS::Heat::AutoScalingGroup"
+	instanceGroup   = "OS::Heat::InstanceGroup"
+	awsScalingGroup = "AWS::AutoScaling::AutoScalingGroup"
+	heatStack       = "OS::Heat::Stack"
+	awsStack        = "AWS::CloudFormation::Stack"
+)
+
+func (r *resource) isGroup() bool {
+	return r.is(resourceGroup) || r.is(resourceChain) || r.is(scalingGroup) || r.is(instanceGroup) || r.is(awsScalingGroup)
+}
+
+func (r *resource) isContainer() bool {
+	return r.nested != nil || r.isGroup() || r.is(heatStack) || r.is(awsStack)
+}
+
+// opening is a container on its way to a scope.
+type opening struct {
+	*resource
+	env    program.Env
+	config native.Config
+	object cty.Value
+	inner  *level
+	diags  hcl.Diagnostics
+}
+
+func (o *opening) validating() bool { return o.env.Phase() == program.Validate }
+
+// refuse reports, once something is to be deployed, a property that Hearth cannot act on.
+func (o *opening) refuse(property, why string) {
+	if !o.level.ValidateOnly {
+		o.diags = append(o.diags, diag.Error(o.at(property).Node(true).Range(), "Unsupported property", "%s", why)...)
+	}
+}
+
+// admit is level.admit for the inside.
+func (o *opening) admit(resources int64) bool {
+	ok, diags := o.inner.admit(o.env, o.typeNode, resources)
+	o.diags = append(o.diags, diags...)
+	return ok
+}
+
+// open implements program.Resource.Open.
+func (r *resource) open(env program.Env, config, object cty.Value) (*program.Scope, hcl.Diagnostics) {
+	o := opening{resource: r, env: env, object: object, inner: r.inside(native.Part(object, "id"))}
+	if o.validating() {
+		o.config = r.check(env)
+	} else {
+		o.config = native.DecodeConfig(config)
+	}
+	var scope *program.Scope
+	switch {
+	case r.nested != nil:
+		scope = o.nest(r.nested, o.config.Properties, schema.AsArgument, r.place)
+	case r.is(heatStack):
+		scope = o.stack()
+	case r.is(awsStack):
+		o.refuse("TemplateURL", "Hearth does not fetch a template while it deploys. Make the URL the resource's type instead.")
+	default:
+		scope = o.group()
+	}
+	if diags := r.report(env, o.diags); diags.HasErrors() {
+		return nil, diags
+	}
+	env.Memo(r, func() any { return o.inner })
+	return scope, nil
+}
+
+// contents returns what is inside a container, or nils if that is not known.
+func (r *resource) contents(env program.Env) (*level, program.Env) {
+	if r.enabled == expr.True {
+		if _, scopes := env.Children(r.name); len(scopes) == 1 {
+			return env.Memo(r, nil).(*level), scopes[0]
+		}
+	}
+	return nil, nil
+}
+
+// nest returns the scope of an instance of t, or nil if its graph is not known yet.
+func (o *opening) nest(t *template.Template, arguments value.Value, role schema.Role, place expr.Place) *program.Scope {
+	if !o.admit(int64(len(t.Resources.All))) {
+		return nil
+	}
+	in := &instance{level: o.inner, template: t}
+	if o.nested != nil {
+		in.facade = o.facade()
+	}
+	problems, diags := in.takeArguments(arguments, role)
+	scope, more := in.build(o.reads)
+	o.diags = slices.Concat(o.diags, o.explain(place, problems), in.trace(slices.Concat(t.Diags, t.NestedDiags, diags, more)))
+	switch {
+	case o.validating():
+		scope.Nodes = append(scope.Nodes, in.outputCheck())
+	case in.undecided:
+		return nil
+	}
+	return scope
+}
+
+func (o *opening) facade() *expr.Facade {
+	f := &expr.Facade{Metadata: o.config.Metadata, UpdatePolicy: o.config.UpdatePolicy, DeletionPolicy: value.String("Delete")}
+	for _, v := range []*value.Value{&f.Metadata, &f.UpdatePolicy} {
+		if v.IsNull() {
+			*v = value.EmptyMap()
+		}
+	}
+	if o.retain {
+		f.DeletionPolicy = value.String("Retain")
+	}
+	return f
+}
+
+// stack opens an OS::Heat::Stack, whose template is a string.
+func (o *opening) stack() *program.Scope {
+	properties := o.config.Properties
+	for name, v := range properties.Get("context").Entries() {
+		if v.Truthy() || !v.IsKnown() {
+			o.refuse("context", "A stack runs in one region with one identity, so Hearth cannot act on "+name+".")
+		}
+	}
+	text := properties.Get("template")
+	if !text.IsKnown() {
+		return nil
+	}
+	t := o.level.templateWithText(text.AsString(), o.home.template.File.Name+"#"+o.name)
+	if !t.Readable {
+		o.diags = append(o.diags, o.inner.trace(t.Diags)...)
+		return nil
+	}
+	return o.nest(t, properties.Get("parameters"), schema.AsParameter, o.at("parameters"))
+}
+
+// templateWithText prefers a file of the bundle, which is parsed already and knows where its links lead.
+func (c *compiler) templateWithText(text, otherwise string) *template.Template {
+	data := []byte(text)
+	for _, name := range slices.Sorted(maps.Keys(c.bundle.Files)) {
+		if bytes.Equal(c.bundle.Files[name], data) {
+			return c.bundle.parsed()[name].template()
+		}
+	}
+	return template.Parse(otherwise, data)
+}
+
+// concealStack is conceal for the parameters of an OS::Heat::Stack.
+func (r *resource) concealStack(properties value.Value) value.Value {
+	text, parameters := properties.Get("template"), properties.Get("parameters")
+	if !text.IsKnown() {
+		return properties
+	}
+	inner := resource{nested: r.level.templateWithText(text.AsString(), "")}
+	if slices.ContainsFunc(inner.nested.Parameters.All, func(p *template.Parameter) bool { return p.Hidden && p.Default != nil }) {
+		properties = properties.With("template", text.Sensitive())
+	}
+	if parameters.Len() > 0 {
+		properties = properties.With("parameters", inner.conceal(parameters))
+	}
+	return properties
+}

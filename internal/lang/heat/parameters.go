@@ -1,0 +1,167 @@
+package heat
+
+import (
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+	"hearth/internal/program"
+	"hearth/internal/provider"
+	"hearth/internal/provider/native"
+	"hearth/internal/diag"
+	"hearth/internal/heat/schema"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/document"
+	"hearth/internal/lang/heat/expr"
+	"hearth/internal/lang/heat/template"
+)
+
+func unknownParameter(t *template.Template, name string) string {
+	return fmt.Sprintf("%s has no parameter %q.%s", t.File.Name, name, t.Parameters.Suggest(name))
+}
+
+func unset(p *template.Parameter) value.Value {
+	if p.Schema.Type == schema.Map { // json may hold anything
+		return value.Unknown().SensitiveIf(p.Hidden)
+	}
+	return value.UnknownOf(p.Schema.Type.Kind()).SensitiveIf(p.Hidden)
+}
+
+func convertAt(p *template.Parameter, v value.Value, at *document.Node) (_ value.Value, diags hcl.Diagnostics) {
+	v, problems := p.Schema.Convert(p.Subject(), v)
+	for _, problem := range problems {
+		diags = append(diags, diag.Error(at.Range(), problem.Summary, "%s", problem.Detail)...)
+	}
+	if diags != nil {
+		return unset(p), diags
+	}
+	return v, nil
+}
+
+// fallback returns the value of a parameter that was not given, if it has one.
+func (c *compiler) fallback(p *template.Parameter) (v value.Value, ok bool, diags hcl.Diagnostics) {
+	switch setting, isSet := c.env.Defaults[p.Name]; {
+	case isSet:
+		v, diags = convertAt(p, setting.Value, setting.Key)
+	case p.Default != nil:
+		v, diags = convertAt(p, p.Default.Value(), p.Default)
+	default:
+		return unset(p), false, nil
+	}
+	return v, true, diags
+}
+
+// takeSettings gives the root template its parameters.
+func (in *instance) takeSettings() (diags hcl.Diagnostics) {
+	t, direct := in.template, in.bundle.direct()
+	for _, name := range direct.Keys() {
+		if t.Parameters.Get(name) == nil {
+			diags = append(diags, diag.Error(nil, "Unknown parameter", "%s", unknownParameter(t, name))...)
+		}
+	}
+	for name, setting := range in.env.Parameters {
+		if t.Parameters.Get(name) == nil {
+			problem := diag.Error(setting.Key.Range(), "Unknown parameter", "%s", unknownParameter(t, name))
+			if setting.Stray {
+				problem = expr.Soften(problem, "It is ignored.")
+			}
+			diags = append(diags, problem...)
+		}
+	}
+	in.parameters = make([]value.Value, len(t.Parameters.All))
+	for i, p := range t.Parameters.All {
+		var problems hcl.Diagnostics
+		setting, ok := in.env.Parameters[p.Name]
+		if v := direct.Get(p.Name); !v.IsNull() {
+			in.parameters[i], problems = convertAt(p, v, p.Key)
+		} else if ok {
+			in.parameters[i], problems = convertAt(p, setting.Value, setting.Key)
+		} else if in.parameters[i], ok, problems = in.fallback(p); !ok && !in.ValidateOnly {
+			problems = diag.Error(p.Key.Range(), "Missing parameter", "%s has no default, and was given no value.", p.Subject())
+		}
+		diags = append(diags, problems...)
+	}
+	return diags
+}
+
+// takeArguments gives a nested template its parameters. The problems belong to the caller, and the diagnostics to the template.
+func (in *instance) takeArguments(arguments value.Value, role schema.Role) (problems []schema.Problem, diags hcl.Diagnostics) {
+	t := in.template
+	for _, name := range arguments.Keys() {
+		if t.Parameters.Get(name) == nil {
+			problem := schema.Problem{Path: schema.Path{name}, AtKey: true, Summary: "Unknown property", Detail: unknownParameter(t, name)}
+			if arguments.IsSensitive() {
+				problem.Detail = t.File.Name + " lacks a parameter that a secret map gives it."
+			}
+			problems = append(problems, problem)
+		}
+	}
+	in.parameters = make([]value.Value, len(t.Parameters.All))
+	for i, p := range t.Parameters.All {
+		v, given := arguments.Lookup(p.Name)
+		if !arguments.IsKnown() || given && (role == schema.AsArgument || !v.IsNull()) {
+			converter := p.Schema
+			converter.Role = role
+			var found []schema.Problem
+			in.parameters[i], found = converter.Convert(p.Subject()+" of "+t.File.Name, v)
+			for _, problem := range found {
+				problem.Path, in.parameters[i] = schema.Path{p.Name}, unset(p)
+				problems = append(problems, problem)
+			}
+			continue
+		}
+		v, ok, wrong := in.fallback(p)
+		if in.parameters[i], diags = v, append(diags, wrong...); !ok {
+			problems = append(problems, schema.Problem{Summary: "Missing property", Detail: fmt.Sprintf("%s needs a value for its parameter %q.", t.File.Name, p.Name)})
+		}
+	}
+	return problems, diags
+}
+
+// cloudChecks returns a node for each value of a parameter that must name something in the cloud.
+func (in *instance) cloudChecks() (nodes []*program.Node) {
+	if in.ValidateOnly {
+		return nil
+	}
+	for i, p := range in.template.Parameters.All {
+		for _, ref := range p.Schema.References(in.parameters[i]) {
+			config := value.Encode(value.NewBuilder(2).Set("constraint", value.String(ref.Constraint)).Set("name", ref.Name).Map())
+			body := &program.Body{Config: func(program.Instance) (cty.Value, hcl.Diagnostics) { return config, nil }}
+			at := addr.Resource{Mode: addr.Data, Type: "constraint", Name: fmt.Sprintf("parameter_%d", len(nodes))}
+			nodes = append(nodes, &program.Node{Name: "constraints/" + at.Name, Range: *p.Key.Range(), Resource: &program.Resource{
+				Addr: at, Type: native.ConstraintType, Provider: program.Ref{Node: providerName(addr.OpenStackSource)},
+				Bind: func(program.Env, *provider.Schema) (*program.Body, hcl.Diagnostics) { return body, nil },
+			}})
+		}
+	}
+	return nodes
+}
+
+// Parameter implements expr.Context.
+func (in *instance) Parameter(name string) (value.Value, error) {
+	if i, ok := in.template.Parameters.Index(name); ok {
+		return in.parameters[i], nil
+	}
+	switch hot := in.template.Version.IsHOT(); {
+	case hot && name == "OS::stack_name", !hot && name == "AWS::StackName":
+		return in.name, nil
+	case hot && name == "OS::stack_id":
+		return in.id, nil
+	case hot && name == "OS::project_id":
+		return in.given(in.ProjectID), nil
+	case !hot && name == "AWS::StackId":
+		return in.arn(), nil
+	case !hot && name == "AWS::Region":
+		if setting, ok := in.env.Defaults[name]; ok {
+			return setting.Value, nil
+		}
+		return value.String("ap-southeast-1"), nil // in Heat, whatever the cloud's region
+	}
+	hint := in.template.Parameters.Suggest(name)
+	if hint == "" && !in.template.Version.IsHOT() {
+		hint = in.template.Resources.Suggest(name)
+	}
+	return value.Null(), &expr.Error{Summary: "Unknown parameter", Detail: fmt.Sprintf("The template has no parameter %q.%s", name, hint)}
+}

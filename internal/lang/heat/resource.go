@@ -1,0 +1,185 @@
+package heat
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/heat/catalog"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/document"
+	"hearth/internal/lang/heat/environment"
+	"hearth/internal/lang/heat/expr"
+	"hearth/internal/lang/heat/template"
+	"hearth/internal/program"
+	"hearth/internal/provider"
+)
+
+// resource is a resource of a template's instance, or a member of a group.
+type resource struct {
+	level *level
+	name  string
+	// A resource has its own source. A member has its group's.
+	source *template.Resource
+	member *membership
+
+	// home is the instance in whose template the resource is written, and the rest say where.
+	home          *instance
+	key, typeNode *document.Node
+	place         expr.Place
+
+	enabled expr.Truth
+	// target.Type is catalog.NestedTemplate for a template, and nil if the type is wrong.
+	target           environment.Target
+	nested           *template.Template
+	retain, snapshot bool
+	refs             []program.Ref
+	reads            []read
+	// weight is as in level.
+	weight int
+}
+
+func (r *resource) resolved() bool { return r.target.Type != nil }
+
+func (r *resource) is(typ string) bool { return r.resolved() && r.target.Type.Name == typ }
+
+// doubtful reports whether an unknown condition may disable the resource, or one around it.
+func (r *resource) doubtful() bool {
+	return r != nil && (r.enabled == expr.Undecided || r.level.owner.doubtful())
+}
+
+func (r *resource) retained() bool { return r != nil && (r.retain || r.level.owner.retained()) }
+
+func (r *resource) report(env program.Env, diags hcl.Diagnostics) hcl.Diagnostics {
+	return r.level.report(env, r.doubtful(), diags)
+}
+
+// resolve finds what the resource's type stands for.
+func (r *resource) resolve(typ string) hcl.Diagnostics {
+	registry := r.level.registry
+	var name string
+	if template.IsFileName(typ) {
+		if name = r.home.linked(typ); name == "" {
+			return diag.Error(r.typeNode.Range(), "Template not loaded",
+				"Heat loads a template only if its name is written under the key \"type\", or in a resource_registry, and %q is not.", typ)
+		}
+	} else if r.target = registry.Resolve(typ, r.name); r.target.Template != nil {
+		name = resolveLink(*r.target.Template)
+	} else if r.resolved() {
+		return nil
+	} else {
+		return diag.Error(r.typeNode.Range(), "Unknown resource type", "%q is neither one of Heat's types nor mapped by a resource_registry.%s",
+			typ, diag.Suggest(typ, registry.Names()))
+	}
+	f, diags := r.level.file(name, r.typeNode.Range())
+	if f == nil {
+		return diags
+	}
+	t := f.template()
+	if !t.Readable {
+		return r.inside(value.Unknown()).trace(t.Diags)
+	}
+	r.nested, r.target.Type = t, catalog.Lookup(catalog.NestedTemplate)
+	if r.target.Template != nil {
+		return r.checkFacade(registry.Without(r.target).Resolve(typ, r.name).Type)
+	}
+	return nil
+}
+
+// linked returns the file that a name stands for. The name may have come down from a template further out.
+func (in *instance) linked(name string) string {
+	switch {
+	case in.template.Links.Get(name).Node != nil:
+		return resolve(in.template.File.Name, name)
+	case in.owner != nil:
+		return in.owner.home.linked(name)
+	}
+	return ""
+}
+
+func (r *resource) setDeletionPolicy(policy value.Value, anyCase bool, at *document.Node) hcl.Diagnostics {
+	is := func(name string) bool {
+		return policy.AsString() == name || anyCase && policy.AsString() == strings.ToLower(name)
+	}
+	r.retain, r.snapshot = is("Retain"), is("Snapshot")
+	switch {
+	case r.snapshot && r.resolved() && !r.target.Type.Snapshot:
+		return diag.Error(at.Range(), "Invalid deletion policy", "A resource of this type has no snapshots.")
+	case policy.IsKnown() && !policy.IsNull() && !r.retain && !r.snapshot && !is("Delete"):
+		return diag.Error(at.Range(), "Invalid deletion policy", "%s is not one of Delete, Retain and Snapshot.%s",
+			policy, diag.Suggest(policy.String(), slices.Values([]string{"Delete", "Retain", "Snapshot"})))
+	}
+	return nil
+}
+
+func (r *resource) node(readers map[string][]string) *program.Node {
+	source := addr.OpenStackSource
+	if r.target.Type.Builtin {
+		source = addr.HeatSource
+	}
+	registry := r.level.registry
+	declared := &program.Resource{
+		Addr: addr.Resource{Name: r.name}, Type: r.target.Type.Name,
+		Provider: program.Ref{Up: r.level.depth, Node: providerName(source)},
+		Readers:  readers, CreateBeforeDestroy: true, Tentative: true, Retain: r.retained(),
+		ForbidUpdate: registry.Restricts(r.name, "update"), ForbidReplace: registry.Restricts(r.name, "replace"),
+		Bind: r.bind,
+	}
+	if r.isContainer() {
+		declared.Open = r.open
+	}
+	return &program.Node{Name: r.name, Range: *r.key.Range(), Refs: r.refs, Resource: declared}
+}
+
+// placeholder stands for a resource whose type is wrong, so that validation still checks its functions.
+func (r *resource) placeholder() *program.Node {
+	return &program.Node{Name: r.name, Range: *r.key.Range(), Refs: r.refs, Value: func(env program.Env) (cty.Value, hcl.Diagnostics) {
+		_, diags := r.evaluate(env)
+		return cty.DynamicVal, r.report(env, diags)
+	}}
+}
+
+func (r *resource) bind(env program.Env, _ *provider.Schema) (*program.Body, hcl.Diagnostics) {
+	return &program.Body{
+		Locate: r.locate,
+		Config: func(program.Instance) (cty.Value, hcl.Diagnostics) {
+			if env.Phase() == program.Validate { // the providers have nothing to add
+				if !r.isContainer() {
+					r.check(env)
+				}
+				return cty.DynamicVal, nil
+			}
+			config, diags := r.configure(env)
+			if diags = r.report(env, diags); diags.HasErrors() {
+				return cty.NilVal, diags
+			}
+			config.StackName, config.StackID = r.level.name, r.level.id
+			config.SoftwareConfigs = r.level.walkOf(env).library.For(config.Properties)
+			return config.Encode(), nil
+		},
+	}, nil
+}
+
+// locate finds a part of the configuration that a provider complains of.
+func (r *resource) locate(path cty.Path) *hcl.Range {
+	var steps []any
+	for _, step := range path {
+		switch step := step.(type) {
+		case cty.GetAttrStep:
+			steps = append(steps, step.Name)
+		case cty.IndexStep:
+			steps = append(steps, int(value.Decode(step.Key).AsInt()))
+		}
+	}
+	if len(steps) == 0 || steps[0] != "properties" {
+		return nil
+	}
+	return r.at(steps[1:]...).Node(false).Range()
+}
+
+// at finds a part of the resource's properties.
+func (r *resource) at(path ...any) expr.Place { return r.home.evaluator(nil).Locate(r.place, path...) }

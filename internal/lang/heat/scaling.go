@@ -1,0 +1,107 @@
+package heat
+
+import (
+	"slices"
+	"strings"
+
+	"hearth/internal/diag"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/expr"
+	"hearth/internal/program"
+	"hearth/internal/provider/native"
+)
+
+const launchConfiguration = "AWS::AutoScaling::LaunchConfiguration"
+
+// desiredSize is the size of a scaling group. As in Heat, a desired size of zero is none.
+func (o *opening) desiredSize(desired, least string) value.Value {
+	if size := o.config.Properties.Get(desired); size.Truthy() || !size.IsKnown() {
+		return size
+	}
+	return o.config.Properties.Get(least)
+}
+
+// instanceGroup is the roster of a group whose members are instances made from a launch configuration.
+func (o *opening) instanceGroup() roster {
+	properties := o.config.Properties
+	list := roster{count: properties.Get("Size"), place: o.at("LaunchConfigurationName")}
+	list.place.Lost = true
+	list.typeOf = func(int) (value.Value, []any) { return value.String("OS::Heat::ScaledResource"), []any{"LaunchConfigurationName"} }
+	if o.is(awsScalingGroup) {
+		list.count = o.desiredSize("DesiredCapacity", "MinSize")
+	}
+	if properties.Get("LoadBalancerNames").Truthy() {
+		o.refuse("LoadBalancerNames", "Hearth does not reconfigure load balancers. Put pool members in an "+scalingGroup+" instead.")
+	}
+	launch := o.launchConfiguration()
+	arguments := launch.Get("properties")
+	if properties.Get("InstanceId").Truthy() || arguments.Get("InstanceId").Truthy() {
+		o.refuse("InstanceId", "Hearth does not copy a running instance. Give a launch configuration an ImageId and an InstanceType.")
+	}
+	if !arguments.IsKnown() {
+		list.config = native.Config{Properties: arguments}
+		return list
+	}
+	arguments = arguments.Without("InstanceId").With("Tags", o.instanceTags())
+	if zones := properties.Get("VPCZoneIdentifier"); zones.Truthy() || !zones.IsKnown() {
+		arguments = arguments.With("SubnetId", zones.Index(0))
+	}
+	list.config = native.Config{Properties: arguments, Metadata: launch.Get("metadata")}
+	return list
+}
+
+// launchConfiguration returns the object that LaunchConfigurationName refers to, or an unknown.
+func (o *opening) launchConfiguration() value.Value {
+	name := o.config.Properties.Get("LaunchConfigurationName")
+	if name.IsNull() || o.source == nil {
+		return value.Unknown()
+	}
+	var candidates []*resource
+	for _, ref := range o.refs {
+		if other := o.home.find(ref.Node); other.is(launchConfiguration) {
+			candidates = append(candidates, other)
+		}
+	}
+	if name.IsKnown() {
+		candidates = slices.DeleteFunc(candidates, func(other *resource) bool { return !value.Equal(other.reference(o.env), name) })
+		if len(candidates) == 0 {
+			o.diags = append(o.diags, diag.Error(o.at("LaunchConfigurationName").Node(false).Range(), "Invalid launch configuration",
+				"This must be a reference to an %s of the same template, not only its name.", launchConfiguration)...)
+		}
+	}
+	if len(candidates) != 1 || candidates[0].enabled != expr.True {
+		return value.Unknown()
+	}
+	return native.Part(o.env.Value(candidates[0].name))
+}
+
+// instanceTags adds the tags by which alarms find a group's instances.
+func (o *opening) instanceTags() value.Value {
+	given := o.config.Properties.Get("Tags")
+	if !given.IsKnown() {
+		return given
+	}
+	tags := slices.Clone(given.Items())
+	add := func(key string) {
+		tags = append(tags, value.NewBuilder(2).Set("Key", value.String(key)).Set("Value", o.inner.id).Map())
+	}
+	if !slices.ContainsFunc(tags, func(tag value.Value) bool { return strings.HasPrefix(tag.Get("Key").AsString(), "metering.") }) {
+		add("metering.groupname")
+	}
+	if o.is(awsScalingGroup) {
+		add("metering.AutoScalingGroupName")
+	}
+	return value.List(tags...)
+}
+
+// instanceList is the attribute InstanceList.
+func (r *resource) instanceList(env program.Env) (value.Value, error) {
+	addresses, err := r.gather(env, []value.Value{value.String("PublicIp")}, false)
+	switch {
+	case err != nil || !addresses.IsWhollyKnown():
+		return value.UnknownOf(value.KindString), err
+	case addresses.Len() == 0:
+		return value.Null(), nil
+	}
+	return value.String(strings.Join(addresses.AsStrings(), ",")), nil
+}
