@@ -260,7 +260,7 @@ func (s *Stack) moreErrors(ctx context.Context) hcl.Diagnostics {
 
 func (h *heatStack) parameters() map[string]cty.Value {
 	values := map[string]cty.Value{}
-	for _, p := range h.compiled.Parameters {
+	for _, p := range h.compiled.Parameters() {
 		values[p.Name] = p.Value
 	}
 	return values

@@ -32,7 +32,7 @@ type Bundle struct {
 // file is parsed on first use, as whatever it is used for.
 type file struct {
 	data        []byte
-	text func() string
+	text        func() string
 	template    func() *template.Template
 	environment func() *environment.File
 }
@@ -40,7 +40,7 @@ type file struct {
 func newFile(name string, data []byte) *file {
 	return &file{
 		data:        data,
-		text: sync.OnceValue(func() string { return asText(data) }),
+		text:        sync.OnceValue(func() string { return asText(data) }),
 		template:    sync.OnceValue(func() *template.Template { return template.Parse(name, data) }),
 		environment: sync.OnceValue(func() *environment.File { return environment.Parse(name, data) }),
 	}

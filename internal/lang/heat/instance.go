@@ -203,7 +203,9 @@ func (b builder) addUnstated() {
 // symbols stands a name in for each resource's ID, so that two uses of one compare equal.
 type symbols struct{ view }
 
-func (symbols) Reference(name string) (value.Value, error) { return value.String("resource/" + name), nil }
+func (symbols) Reference(name string) (value.Value, error) {
+	return value.String("resource/" + name), nil
+}
 
 // memberPath splits an attribute path that starts with resource.NAME or resource.NAME.ATTRIBUTE.
 func memberPath(path []value.Value) (name string, rest []value.Value, ok bool) {

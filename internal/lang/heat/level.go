@@ -133,8 +133,12 @@ func distinct(diags, known hcl.Diagnostics) hcl.Diagnostics {
 		at              hcl.Range
 		summary, detail string
 	}
-	identify := func(d *hcl.Diagnostic) identity { return identity{*cmp.Or(d.Subject, &hcl.Range{}), d.Summary, d.Detail} }
-	byPlace := func(a, b hcl.Range) int { return cmp.Or(cmp.Compare(a.Filename, b.Filename), a.Start.Byte-b.Start.Byte) }
+	identify := func(d *hcl.Diagnostic) identity {
+		return identity{*cmp.Or(d.Subject, &hcl.Range{}), d.Summary, d.Detail}
+	}
+	byPlace := func(a, b hcl.Range) int {
+		return cmp.Or(cmp.Compare(a.Filename, b.Filename), a.Start.Byte-b.Start.Byte)
+	}
 	slices.SortFunc(diags, func(a, b *hcl.Diagnostic) int {
 		return cmp.Or(byPlace(identify(a).at, identify(b).at), cmp.Compare(a.Detail, b.Detail),
 			slices.CompareFunc(diag.ContextOf(a).Callers, diag.ContextOf(b).Callers, byPlace))

@@ -7,15 +7,15 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"hearth/internal/addr"
-	"hearth/internal/program"
-	"hearth/internal/provider"
-	"hearth/internal/provider/native"
 	"hearth/internal/diag"
 	"hearth/internal/heat/schema"
 	"hearth/internal/heat/value"
 	"hearth/internal/lang/heat/document"
 	"hearth/internal/lang/heat/expr"
 	"hearth/internal/lang/heat/template"
+	"hearth/internal/program"
+	"hearth/internal/provider"
+	"hearth/internal/provider/native"
 )
 
 func unknownParameter(t *template.Template, name string) string {

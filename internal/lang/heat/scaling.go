@@ -26,7 +26,9 @@ func (o *opening) instanceGroup() roster {
 	properties := o.config.Properties
 	list := roster{count: properties.Get("Size"), place: o.at("LaunchConfigurationName")}
 	list.place.Lost = true
-	list.typeOf = func(int) (value.Value, []any) { return value.String("OS::Heat::ScaledResource"), []any{"LaunchConfigurationName"} }
+	list.typeOf = func(int) (value.Value, []any) {
+		return value.String("OS::Heat::ScaledResource"), []any{"LaunchConfigurationName"}
+	}
 	if o.is(awsScalingGroup) {
 		list.count = o.desiredSize("DesiredCapacity", "MinSize")
 	}

@@ -3,8 +3,8 @@ package heat
 import (
 	"encoding/base64"
 	"errors"
-	"slices"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"hearth/internal/heat/value"

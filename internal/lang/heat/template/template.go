@@ -35,7 +35,7 @@ type Template struct {
 	Links Section[Link]
 	// TypeNames are the strings, wherever they stand, that look like the name of a type.
 	TypeNames []string
-	Diags hcl.Diagnostics
+	Diags     hcl.Diagnostics
 	// NestedDiags are what Heat checks only when the template is nested.
 	NestedDiags hcl.Diagnostics
 }
