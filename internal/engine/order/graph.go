@@ -10,7 +10,7 @@ const (
 	customary strength = iota // between a delete and a create or update, as Terraform has it
 	preferred                 // a late delete's wait for what must stop using the object
 	indirect                  // through another object
-	doubtful                  // a deposed object's wait for its dependents
+	doubtful                  // on a dependency that may have meant another object
 	needed                    // between two deletes
 	required
 	walked // required, and kept by the walk without being told

@@ -16,6 +16,7 @@ package order
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"hearth/internal/plan"
 	"hearth/internal/state"
@@ -174,7 +175,7 @@ func (b *builder) relate(way direction, first, second func(i int) int32, s stren
 			through = b.add(Step{})
 		}
 		for _, name := range in {
-			b.connect(join(name), second(i), b.leniency(i, s))
+			b.connect(join(name), second(i), b.leniency(i, name, s))
 			b.connect(join(name), through, min(s, indirect))
 		}
 		for _, name := range out {
@@ -184,10 +185,10 @@ func (b *builder) relate(way direction, first, second func(i int) int32, s stren
 	}
 }
 
-// leniency weakens a deposed object's wait: what was stored as depending on its
-// declaration may well have meant its successor.
-func (b *builder) leniency(i int, s strength) strength {
-	if c := b.items[i].change; c != nil && c.Deposed != "" {
+// leniency weakens a wait where the dependency may have meant another object:
+// a deposed one's successor, or something else in the same container.
+func (b *builder) leniency(i int, name string, s strength) strength {
+	if c := b.items[i].change; c != nil && c.Deposed != "" || strings.HasSuffix(name, "/") {
 		return min(s, doubtful)
 	}
 	return s
