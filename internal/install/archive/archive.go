@@ -1,0 +1,155 @@
+// Package archive unpacks archives that nobody vouches for. It writes nothing
+// outside the directory that it is given, and stops at a limit of size.
+package archive
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"compress/bzip2"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	sizeLimit  = 8 << 30
+	entryLimit = 200_000
+)
+
+// FormatOf returns the archive format that a file's name ends with, or "".
+func FormatOf(name string) string {
+	for _, format := range []string{"zip", "tar.gz", "tgz", "tar.bz2", "tbz2", "tar.xz", "txz", "tar.zst", "tzst", "tar"} {
+		if strings.HasSuffix(name, "."+format) {
+			return format
+		}
+	}
+	return ""
+}
+
+// Unpack writes the contents of the archive at path into dir, which it creates.
+func Unpack(path, format, dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	w := &writer{root: root, bytesLeft: sizeLimit}
+	if format == "zip" {
+		return w.unzip(path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	switch format {
+	case "tar":
+		return w.untar(file)
+	case "tar.bz2", "tbz2":
+		return w.untar(bzip2.NewReader(file))
+	case "tar.gz", "tgz":
+		content, err := gzip.NewReader(file)
+		if err != nil {
+			return err
+		}
+		return w.untar(content)
+	default:
+		return fmt.Errorf("archives in the format %q are not supported; use zip, tar, tar.gz or tar.bz2", format)
+	}
+}
+
+type writer struct {
+	root      *os.Root
+	bytesLeft int64
+	entries   int
+}
+
+func (w *writer) unzip(path string) error {
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	for _, file := range archive.File {
+		content, err := file.Open()
+		if err != nil {
+			return err
+		}
+		// Some archivers on Windows write its separator.
+		name := strings.ReplaceAll(file.Name, `\`, "/")
+		if err := errors.Join(w.add(name, file.Mode(), int64(file.UncompressedSize64), content), content.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) untar(r io.Reader) error {
+	for archive := tar.NewReader(r); ; {
+		header, err := archive.Next()
+		switch {
+		case err == io.EOF:
+			return nil
+		case err != nil:
+		case header.Typeflag == tar.TypeXGlobalHeader:
+		case header.Typeflag == tar.TypeLink:
+			err = w.root.Link(header.Linkname, header.Name)
+		case header.Typeflag == tar.TypeSymlink:
+			err = w.add(header.Name, fs.ModeSymlink, int64(len(header.Linkname)), strings.NewReader(header.Linkname))
+		default:
+			err = w.add(header.Name, header.FileInfo().Mode(), header.Size, archive)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// add relies on content to end at size, as both formats' readers make sure.
+func (w *writer) add(entry string, mode fs.FileMode, size int64, content io.Reader) error {
+	name := filepath.Clean(filepath.FromSlash(entry))
+	w.entries++
+	w.bytesLeft -= size
+	switch {
+	case !filepath.IsLocal(name):
+		return fmt.Errorf("the archive's entry %q lies outside it", entry)
+	case size < 0 || w.bytesLeft < 0 || w.entries > entryLimit:
+		return fmt.Errorf("the archive holds more than %d GiB or %d files", sizeLimit>>30, entryLimit)
+	case mode.IsDir() || strings.HasSuffix(entry, "/"):
+		return w.root.MkdirAll(name, 0o755)
+	}
+	if err := w.root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	if mode.Type() == fs.ModeSymlink {
+		return w.link(name, content)
+	}
+	if !mode.IsRegular() {
+		return fmt.Errorf("the archive's entry %q is not a file, a directory or a link", entry)
+	}
+	file, err := w.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644|mode&0o111)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}
+
+func (w *writer) link(name string, content io.Reader) error {
+	target, err := io.ReadAll(io.LimitReader(content, 4096))
+	if err != nil {
+		return err
+	}
+	if filepath.IsAbs(string(target)) || !filepath.IsLocal(filepath.Join(filepath.Dir(name), string(target))) {
+		return fmt.Errorf("the archive's link %q leads outside it", name)
+	}
+	return w.root.Symlink(string(target), name)
+}

@@ -1,0 +1,40 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"sync"
+)
+
+type services struct {
+	document *url.URL
+	byID     map[string]any
+}
+
+// Service returns the base of one of a host's services, such as "providers.v1".
+func (c *Client) Service(ctx context.Context, host, id string) (Resource, error) {
+	discover, _ := c.discovered.LoadOrStore(host, sync.OnceValues(func() (services, error) { return c.discover(ctx, host) }))
+	offered, err := discover.(func() (services, error))()
+	if err != nil {
+		return Resource{}, fmt.Errorf("discover the services of %s: %w", host, err)
+	}
+	reference, ok := offered.byID[id].(string)
+	if !ok {
+		return Resource{}, fmt.Errorf("%s does not offer the service %s", host, id)
+	}
+	base, err := Resource{URL: offered.document}.Link(reference)
+	// A host may keep its services on another server, and vouches for it by naming it.
+	base.Host = host
+	return base, err
+}
+
+func (c *Client) discover(ctx context.Context, host string) (services, error) {
+	found := services{&url.URL{Scheme: "https", Host: host, Path: "/.well-known/terraform.json"}, c.config.Services[host]}
+	if found.byID != nil {
+		return found, nil
+	}
+	answer, err := c.ReadJSON(ctx, Resource{found.document, host}, &found.byID)
+	found.document = answer.URL
+	return found, err
+}
