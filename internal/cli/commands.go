@@ -19,6 +19,12 @@ func commands() []*cli.Command {
 		// Editing state.
 		refreshCommand(),
 		importCommand(),
+		stateCommand(),
+		taintCommand(),
+		untaintCommand(),
+		workspaceCommand(),
+		stackCommand(),
+		forceUnlockCommand(),
 
 		// The rest.
 		fmtCommand(),

@@ -73,6 +73,12 @@ func Remove(s *state.State, targets []addr.Target) (removed []addr.Instance, rec
 	return ordered(found), records
 }
 
+// Managed returns the instances that may stand for a remote object.
+func Managed(s *state.State) []addr.Instance {
+	all, _ := Remove(s, nil)
+	return slices.DeleteFunc(all, func(a addr.Instance) bool { return a.Resource.Mode != addr.Managed })
+}
+
 // Taint marks an object to be replaced by the next apply, or takes that mark off.
 func Taint(s *state.State, at addr.Instance, tainted bool) ([]state.Record, error) {
 	o := s.Objects[state.Key{Addr: at}]

@@ -121,7 +121,7 @@ func codeOutput(c *codec.Coder, o *plan.OutputChange) {
 
 func codeDeferral(c *codec.Coder, d *plan.Deferral) {
 	codec.String(c, &d.Address)
-	codec.Flags(c, &d.Inside)
+	codec.Flags(c, &d.Inside, &d.Deletion)
 	codec.String(c, &d.Reason)
 }
 

@@ -165,11 +165,14 @@ func ReadRemote(ctx context.Context, dir, kind string, settings cty.Value, works
 	}
 	defer b.Close()
 	s, err := b.Read(ctx, cmp.Or(workspace, DefaultWorkspace))
-	if err == nil && s.Lineage == "" && isEmpty(s) {
+	if err == nil && Unwritten(s) {
 		return nil, ErrNoState
 	}
 	return s, err
 }
+
+// Unwritten reports whether s is what a backend gives where no state was ever stored.
+func Unwritten(s *state.State) bool { return s.Lineage == "" && isEmpty(s) }
 
 func isEmpty(s *state.State) bool { return len(s.Objects)+len(s.Intents)+len(s.Outputs) == 0 }
 

@@ -146,6 +146,9 @@ func (s *Session) Overwrite(replacement *state.State) error {
 	return err
 }
 
+// Location names the place of the state.
+func (s *Session) Location() string { return s.slot.String() }
+
 // Delete removes the workspace. It is for a session that has committed nothing.
 func (s *Session) Delete() error { return s.slot.Delete(s.ctx) }
 

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/urfave/cli/v3"
+
+	"hearth/internal/diag"
+	"hearth/internal/state"
+	"hearth/internal/state/backend"
+	"hearth/internal/state/sqlstore"
+)
+
+// editFlags are those of every command that edits a state by hand.
+func editFlags(more ...cli.Flag) []cli.Flag {
+	return flags(stackFlag(), lockFlags(), variableFlags(), ignoredFlags("ignore-remote-version"), more)
+}
+
+// fileFlags let an edit work on any state file.
+func fileFlags(more ...cli.Flag) []cli.Flag {
+	return editFlags(append(more,
+		textFlag("state", "Edit the state file `PATH`, whatever the backend is"),
+		textFlag("backup", "Keep a local state's previous contents in `PATH`"),
+	)...)
+}
+
+func (inv *invocation) closeAtExit(c io.Closer) {
+	inv.atExit = append(inv.atExit, func() hcl.Diagnostics { return diag.FromError("Failed to save the state and release it", c.Close()) })
+}
+
+// currentBackend is the directory's backend, and the workspace that is selected in it.
+type currentBackend struct {
+	*backend.Backend
+	dir       backend.Dir
+	workspace string
+}
+
+// openBackend opens the directory's backend or, if file is not empty, that file in its place.
+// adjust may change where local files go.
+func (inv *invocation) openBackend(ctx context.Context, file string, adjust func(*backend.Dir)) (currentBackend, hcl.Diagnostics) {
+	root, diags := inv.root(ctx)
+	if diags = append(diags, inv.refuse("needs -stack NAME", "project")...); diags.HasErrors() {
+		return currentBackend{}, diags
+	}
+	b := currentBackend{dir: root.Backend}
+	adjust(&b.dir)
+	var err error
+	if b.workspace, err = b.dir.Workspace(); err == nil && file != "" {
+		b.Backend, err = b.dir.File(ctx, file)
+	} else if err == nil {
+		b.Backend, diags = b.dir.Load(ctx)
+	}
+	if diags = append(diags, diag.FromError("Cannot load the backend", err)...); !diags.HasErrors() {
+		inv.closeAtExit(b)
+	}
+	return b, diags
+}
+
+// fileRules say how a command treats local files.
+type fileRules bool
+
+const (
+	// likeApply heeds -state only with the local backend, and keeps one backup.
+	likeApply fileRules = true
+	// likeState lets -state override any backend, and keeps a backup of each edit.
+	likeState fileRules = false
+)
+
+// lockState locks the state that the flags name, without compiling anything.
+func (inv *invocation) lockState(ctx context.Context, rules fileRules) (state.Session, hcl.Diagnostics) {
+	if inv.IsSet("stack") {
+		store, record, diags := inv.findStack(ctx)
+		if diags.HasErrors() {
+			return nil, diags
+		}
+		return inv.held(store.Lock(ctx, record.Project, record.Name, inv.lockRequest()))
+	}
+	file := inv.path("state")
+	if rules == likeApply {
+		file = ""
+	}
+	b, diags := inv.openBackend(ctx, file, func(d *backend.Dir) {
+		if rules == likeState {
+			d.DatedBackup, d.StateOut = true, ""
+		}
+	})
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	return inv.held(b.Open(ctx, b.workspace, inv.lockRequest()))
+}
+
+func (inv *invocation) held(session state.Session, err error) (state.Session, hcl.Diagnostics) {
+	if err != nil {
+		return nil, diag.FromError("Error acquiring the state lock", err)
+	}
+	inv.closeAtExit(session)
+	return session, nil
+}
+
+// findStack looks up the stack that -stack names.
+func (inv *invocation) findStack(ctx context.Context) (*sqlstore.Store, sqlstore.Stack, hcl.Diagnostics) {
+	h, diags := inv.heatSubject(ctx, opening{})
+	if !diags.HasErrors() {
+		diags = h.Locate(ctx)
+	}
+	if diags.HasErrors() {
+		return nil, sqlstore.Stack{}, diags
+	}
+	record, err := h.Store.Find(ctx, h.Project, h.Name)
+	if errors.Is(err, sqlstore.ErrNotFound) {
+		return nil, record, diag.Error(nil, "No such stack", "The store %s has no stack %q.", h.Store, h.Name)
+	}
+	return h.Store, record, diag.FromError("Failed to load state", err)
+}
+
+// finishEdit commits an edit and brings it to rest, so that success is reported only once it is stored.
+func finishEdit(session state.Session, records []state.Record) hcl.Diagnostics {
+	return diag.FromError("Failed to save the state", errors.Join(session.Commit(records...), session.Close()))
+}
+
+// approved asks a question that only "yes" answers, unless the flag was given.
+func (inv *invocation) approved(ctx context.Context, flag, question, detail string) hcl.Diagnostics {
+	if inv.Bool(flag) {
+		return nil
+	}
+	if inv.interactive() {
+		if answer, _ := inv.ask(ctx, question, detail+"\nOnly 'yes' will be accepted to continue."); answer == "yes" {
+			return nil
+		}
+	}
+	return diag.Error(nil, "Cancelled", "Nothing was changed. Answer \"yes\", or give -%s.", flag)
+}

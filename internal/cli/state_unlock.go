@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/urfave/cli/v3"
+
+	"hearth/internal/diag"
+	"hearth/internal/state/backend"
+)
+
+func forceUnlockCommand() *cli.Command {
+	return &cli.Command{
+		Name: "force-unlock", Usage: "Release an s3 or http lock that a dead run left behind", ArgsUsage: "LOCK_ID",
+		Flags: flags(variableFlags(), own(switchFlag("force", "Do not ask"))), Action: action(runForceUnlock),
+	}
+}
+
+func runForceUnlock(ctx context.Context, inv *invocation) hcl.Diagnostics {
+	args, diags := inv.arguments(1, 1)
+	if diags.HasErrors() {
+		return diags
+	}
+	b, diags := inv.openBackend(ctx, "", func(*backend.Dir) {})
+	if !diags.HasErrors() {
+		diags = inv.approved(ctx, "force", "Do you really want to force-unlock?",
+			"This removes the lock on "+b.Location(b.workspace)+".\nIf its holder is still running, that run cannot save its work.")
+	}
+	if !diags.HasErrors() {
+		diags = diag.FromError("Failed to unlock state", b.ForceUnlock(ctx, b.workspace, args[0]))
+	}
+	if !diags.HasErrors() {
+		inv.printf("The state has been successfully unlocked!\n")
+	}
+	return diags
+}
