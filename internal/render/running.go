@@ -91,6 +91,10 @@ func Words(step plan.Step) (doing, deed string) {
 		return "Destroying", "Destruction"
 	case plan.Forgetting:
 		return "Removing from the state", "Removal"
+	case plan.Suspending:
+		return "Suspending", "Suspension"
+	case plan.Resuming:
+		return "Resuming", "Resumption"
 	default:
 		return "Provisioning", "Provisioning"
 	}
