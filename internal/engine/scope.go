@@ -129,7 +129,7 @@ func (s *scope) Children(name string) (program.Expansion, []program.Env) {
 }
 
 func (s *scope) Changes(name string) map[addr.Key]*plan.Change {
-	if n := s.finished(name); n != nil && n.resource != nil {
+	if n := s.node(name); n != nil && n.resource != nil {
 		return n.resource.changesByKey()
 	}
 	return nil

@@ -51,6 +51,7 @@ type Env interface {
 	// the same order. There are no scopes if the contents were deferred or failed.
 	Children(node string) (Expansion, []Env)
 	// Changes returns what the plan does to a resource's current objects, in Plan and Apply.
+	// A container may ask this about itself when it is opened.
 	Changes(node string) map[addr.Key]*plan.Change
 	// Changed reports whether the plan changes a resource or anything inside it.
 	Changed(node string) bool

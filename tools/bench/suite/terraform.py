@@ -1,0 +1,79 @@
+"""Hearth beside OpenTofu and Terraform."""
+
+import shutil
+import socket
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from .measure import TOOLS, Bench, Cost, Env, best, header, ratio, row, run, sourced, typical
+
+# An exit status of 0 from the no-op plan proves that the apply did all its work.
+OPERATIONS = {
+    "plan": ["plan"],
+    "apply": ["apply", "-auto-approve"],
+    "no-op plan": ["plan", "-detailed-exitcode"],
+    "destroy": ["destroy", "-auto-approve"],
+}
+PLUGIN_SETTINGS = {"TF_LOG_SDK": "off", "GOGC": "400"}
+
+
+def life_cycle(bench: Bench, binary: str, env: Env, shape: str, size: int, operations: list[str]) -> dict[str, Cost]:
+    folder = bench.generate(shape, size, binary, env)
+    return {name: run([binary, *OPERATIONS[name]], folder, env) for name in operations}
+
+
+def hcl(bench: Bench) -> None:
+    whole = list(OPERATIONS)
+    workloads = [("small", 10, whole), *((shape, 1000, whole) for shape in ("flat", "blocks", "modules", "linked")), ("linked", 2000, ["plan"])]
+    sides = {
+        "hearth": (bench.hearth, bench.env), "tofu": ("tofu", bench.env), "terraform": ("terraform", bench.env),
+        "tuned": ("tofu", bench.env | PLUGIN_SETTINGS),
+    }
+    header("Workload", "Operation", "Hearth", "OpenTofu", "Terraform", "Against the faster", "Against OpenTofu, tuned", "Peak MB, Hearth / OpenTofu")
+    for shape, size, operations in workloads:
+        if not bench.wants(name := f"{shape} {size:,}"):
+            continue
+        # The sides take turns, so that a busy moment on the machine is shared.
+        runs = [{side: life_cycle(bench, *how, shape, size, operations) for side, how in sides.items()} for _ in range(bench.runs)]
+        for operation in operations:
+            ours, tofu, terraform, tuned = (typical(r[side][operation] for r in runs) for side in sides)
+            row(name, operation, ours, tofu, terraform, ratio(best([tofu, terraform]), ours), ratio(tuned, ours), f"{ours.megabytes:.0f} / {tofu.megabytes:.0f}")
+
+
+@contextmanager
+def moto(env: Env) -> Iterator[None]:
+    port = int(env["AWS_ENDPOINT_URL"].rpartition(":")[2])
+    with subprocess.Popen(["moto_server", "-H", "127.0.0.1", "-p", str(port)], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            while server.poll() is None:
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                time.sleep(0.2)
+            yield
+        finally:
+            server.terminate()
+
+
+def aws(bench: Bench) -> None:
+    env = sourced(str(TOOLS / "peers/peers"), "env", "--aws") | bench.private()
+    env["TF_VAR_port"] = env["AWS_ENDPOINT_URL"].rpartition(":")[2]
+    header("Workload", "Operation", "Hearth", "OpenTofu", "Terraform", "Against the faster", "Hearth, cold cache")
+    for size in (20, 200):
+        if not bench.wants(name := f"aws {size}"):
+            continue
+        with moto(env):
+            folders = {binary: bench.generate("aws", size, binary, env) for binary in (bench.hearth, "tofu", "terraform")}
+            run([bench.hearth, "apply", "-auto-approve", "-parallelism=50"], folders[bench.hearth], env)
+            for peer in ("tofu", "terraform"):
+                state = (folders[bench.hearth] / "terraform.tfstate").read_text()
+                host = "registry.opentofu.org" if peer == "tofu" else "registry.terraform.io"
+                (folders[peer] / "terraform.tfstate").write_text(state.replace("registry.opentofu.org", host))
+            for operation, args in (("validate", ["validate"]), ("no-op plan", OPERATIONS["no-op plan"])):
+                shutil.rmtree(env["XDG_CACHE_HOME"], ignore_errors=True)
+                cold = run([bench.hearth, *args], folders[bench.hearth], env)
+                runs = [[run([binary, *args], folder, env) for binary, folder in folders.items()] for _ in range(bench.runs)]
+                ours, tofu, terraform = map(typical, zip(*runs))
+                row(name, operation, ours, tofu, terraform, ratio(best([tofu, terraform]), ours), cold)
