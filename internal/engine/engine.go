@@ -49,3 +49,6 @@ func (e *Engine) Close() error { return e.pool.close() }
 
 // Provider returns a provider for its schemas and functions. It may be unconfigured.
 func (e *Engine) Provider(source addr.Source) (provider.Provider, error) { return e.pool.first(source) }
+
+// Configured returns the provider that was last configured for an address, or nil.
+func (e *Engine) Configured(at addr.Provider) provider.Provider { return e.pool.latest(at) }

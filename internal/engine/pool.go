@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
@@ -93,6 +94,17 @@ func (p *pool) configured(ctx context.Context, at addr.Provider, config cty.Valu
 		p.mu.Unlock()
 	}
 	return entry.Provider, diags
+}
+
+func (p *pool) latest(at addr.Provider) provider.Provider {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, entry := range slices.Backward(p.running[at.Source]) {
+		if entry.taken && entry.at == at {
+			return entry.Provider
+		}
+	}
+	return nil
 }
 
 // warm lets a provider start while other work goes on.

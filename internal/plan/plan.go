@@ -87,7 +87,7 @@ const (
 	DeleteNoMoveTarget   Reason = "delete_because_no_move_target"
 	ReadConfigUnknown    Reason = "read_because_config_unknown"
 	ReadDependencyChange Reason = "read_because_dependency_pending"
-	ReadInCheck          Reason = "read_because_check_nested_block"
+	ReadInCheck          Reason = "read_because_check_nested"
 )
 
 // Change is the plan for one object.
