@@ -1,0 +1,109 @@
+//go:build peer
+
+package heat_test
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"testing"
+
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat"
+)
+
+// heatIsWrong lists the templates that the oracle refuses and Hearth accepts. The
+// proof is that the oracle accepts each too, given what it was only missing.
+var heatIsWrong = map[string][]string{
+	// Heat builds this load balancer from a type that it ships as a template, and the oracle lacks.
+	"openstack_heat-templates/cfn/F17/AutoScalingCeilometer.yaml": {"-e", "testdata/stock-alarm.yaml"},
+	// The members' type is a parameter with no value, and the oracle tries a dummy string as a type.
+	"openstack_heat-templates/openshift-origin/F19/hot-template/openshift-scalable-cpu/openshift.yaml":         {"-P", "node_template=OS::Heat::None"},
+	"openstack_heat-templates/openshift-origin/F19/hot-template/openshift-scalable-cpu-nbgears/openshift.yaml": {"-P", "node_template=OS::Heat::None"},
+	"openstack_heat-templates/openshift-origin/F19/hot-template/openshift-scalable-nbgears/openshift.yaml":     {"-P", "node_template=OS::Heat::None"},
+}
+
+func TestCorpusVerdicts(t *testing.T) {
+	t.Parallel()
+	dir, templates, accepted := corpus(t)
+	verdicts := validate(t, dir, templates...)
+	if len(verdicts) != len(templates) {
+		t.Fatalf("%d verdicts for %d templates", len(verdicts), len(templates))
+	}
+	warned := 0
+	for _, v := range verdicts {
+		if _, differs := heatIsWrong[v.Template]; (v.Valid != accepted[v.Template]) != differs {
+			t.Errorf("Heat accepts it: %v. Hearth: %+v", accepted[v.Template], v)
+		}
+		if v.Valid && len(v.Diagnostics) > 0 {
+			warned++
+		}
+	}
+	t.Logf("%d templates, %d differences, %d valid ones with a warning", len(verdicts), len(heatIsWrong), warned)
+	proofs := map[string][]string{}
+	for template, args := range heatIsWrong {
+		if proofs[args[1]] == nil {
+			proofs[args[1]] = append([]string{"validate"}, args...)
+		}
+		proofs[args[1]] = append(proofs[args[1]], filepath.Join(dir, template))
+	}
+	for _, args := range proofs {
+		for _, r := range oracle[ruling](t, ".", args...) {
+			if !r.Valid {
+				t.Errorf("the proof fails: %+v", r)
+			}
+		}
+	}
+}
+
+// TestCorpusOutputs creates each valid template that needs no cloud and no parameter, in Heat and in Hearth.
+func TestCorpusOutputs(t *testing.T) {
+	t.Parallel()
+	dir, templates, accepted := corpus(t)
+	loader, random := new(heat.Loader), map[string]bool{}
+	templates = slices.DeleteFunc(templates, func(template string) bool {
+		bundle, _ := loader.Load(t.Context(), heat.Request{Template: filepath.Join(dir, template)})
+		stack, diags := heat.Compile(bundle, heat.Options{})
+		for _, text := range bundle.Files {
+			random[template] = random[template] || randomString.Match(text)
+		}
+		return !accepted[template] || diags.HasErrors() || stack.UsesCloud
+	})
+	t.Logf("%d templates need no cloud and no parameter", len(templates))
+	for _, want := range oracle[outcome](t, dir, append([]string{"run"}, templates...)...) {
+		t.Run(want.Template, func(t *testing.T) {
+			t.Parallel()
+			got := create(t, dir, want.Template)
+			if (got.Status == complete) != (want.Status == complete) {
+				t.Fatalf("Heat: %s %s\nHearth: %s %s", want.Status, want.Error, got.Status, got.Error)
+			}
+			for _, outputs := range []map[string]value.Value{want.Outputs, got.Outputs} {
+				for name, v := range outputs {
+					outputs[name] = withoutChance(v, random[want.Template])
+				}
+			}
+			for name, difference := range differences(want, got) {
+				t.Errorf("%s:\n%.3000s", name, difference)
+			}
+		})
+	}
+}
+
+var (
+	randomString = regexp.MustCompile(`OS::Heat::RandomString`)
+	// generated matches IDs, the suffixes of physical names, and MIME boundaries.
+	generated    = regexp.MustCompile(`arn:openstack:\S+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\bstack(-[\w.]+)+-[a-z0-9]{12}\b|={15}\d+==`)
+	alphanumeric = regexp.MustCompile(`[A-Za-z0-9]`)
+)
+
+// withoutChance blanks what differs between any two creates. Of a random string, only the length stays.
+func withoutChance(v value.Value, random bool) value.Value {
+	if v.Kind() != value.KindString {
+		return v.Map(func(item value.Value) value.Value { return withoutChance(item, random) })
+	}
+	text := generated.ReplaceAllString(v.AsString(), "ID")
+	if random {
+		text = alphanumeric.ReplaceAllString(text, "x")
+	}
+	return value.String(text)
+}

@@ -1,0 +1,2 @@
+resource_registry:
+  AWS::CloudWatch::Alarm: OS::Heat::None
