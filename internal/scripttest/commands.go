@@ -23,6 +23,7 @@ const patience = time.Minute
 //	jsonenv NAME FILE PATH      set $NAME to the value at PATH
 //	status N PROGRAM ARGS...    like exec, but the exit status must be N
 //	replace FILE OLD NEW        edit a file, which must contain OLD; \n is a newline
+//	hides TEXT...               the last command printed none of these, on either stream
 //	perm FILE MODE              the file has this octal mode
 //	await FILE [REGEXP]         wait until a background command has written the file
 //
@@ -34,6 +35,7 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"jsonenv": setFromJSON,
 		"status":  execWithStatus,
 		"replace": replaceInFile,
+		"hides":   checkHidden,
 		"perm":    checkMode,
 		"await":   awaitFile,
 	}
@@ -96,6 +98,15 @@ func replaceInFile(ts *testscript.TestScript, neg bool, args []string) {
 		ts.Fatalf("%s does not contain %q", args[0], old)
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, old, replacement)), 0o644))
+}
+
+func checkHidden(ts *testscript.TestScript, neg bool, args []string) {
+	usage(ts, len(args) > 0 && !neg, "hides TEXT...")
+	for _, secret := range args {
+		if strings.Contains(ts.ReadFile("stdout")+ts.ReadFile("stderr"), secret) {
+			ts.Fatalf("the output shows %q", secret)
+		}
+	}
 }
 
 func checkMode(ts *testscript.TestScript, neg bool, args []string) {
