@@ -94,7 +94,7 @@ func (inv *invocation) showPlan(p *plan.Plan, schemas render.Schemas) hcl.Diagno
 		inv.stream.Plan(p)
 		return nil
 	}
-	return diag.FromError("Cannot show the plan", inv.printer(inv.stdout).Plan(p, schemas))
+	return diag.FromError("Cannot show the plan", inv.printer(inv.stdout).Plan(inv.revealPlan(p), schemas))
 }
 
 func (inv *invocation) showApplied(mode plan.Mode, counts plan.Counts) {
@@ -112,6 +112,6 @@ func (inv *invocation) showOutputs(outputs map[string]state.Output) {
 		inv.stream.Outputs(outputs)
 	} else if len(outputs) > 0 {
 		inv.printf("\nOutputs:\n\n")
-		inv.printer(inv.stdout).Outputs(outputs)
+		inv.printer(inv.stdout).Outputs(inv.revealOutputs(outputs))
 	}
 }

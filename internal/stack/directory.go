@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -16,10 +17,10 @@ import (
 	"hearth/internal/addr"
 	"hearth/internal/diag"
 	"hearth/internal/environ"
+	"hearth/internal/install"
 	"hearth/internal/lang/terraform/config"
 	"hearth/internal/provider"
 	terraformprovider "hearth/internal/provider/terraform"
-	"hearth/internal/stack/pending/install"
 	"hearth/internal/stack/pending/terraform"
 	"hearth/internal/state"
 	"hearth/internal/state/backend"
@@ -30,6 +31,8 @@ type Directory struct {
 	Path string
 	// Module is where the root module is, if not in Path.
 	Module string
+	// KeyPrefix comes before the keys that Module's own modules are installed under.
+	KeyPrefix string
 	// Cwd is path.cwd. It is the process's working directory if empty.
 	Cwd string
 	// Environ supplies TF_VAR_*, TF_DATA_DIR and the plugins' environment.
@@ -83,7 +86,7 @@ func (d Directory) root(ctx context.Context, options Options) (*Root, hcl.Diagno
 	if options.Saved != nil {
 		r.Loader = config.Replay(options.Saved.Terraform.Files)
 	}
-	options.Files.add(func(name string) ([]byte, []hcl.Range) { return r.Loader.Snapshot()[name], nil })
+	options.Files.add(r.source)
 
 	dir := cmp.Or(d.Module, d.Path)
 	module, diags := r.Loader.Module(dir)
@@ -97,13 +100,32 @@ func (d Directory) root(ctx context.Context, options Options) (*Root, hcl.Diagno
 	if diags = slices.Concat(diags, more, diag.FromError("Cannot select a workspace", err)); diags.HasErrors() {
 		return nil, diags
 	}
+	installed := r.Loader.Installed(r.Backend.DataDir)
 	r.Tree, more = r.Loader.Root(dir, config.Options{
-		Variables: values, Workspace: workspace, Host: r.Plugins.Host(), Cwd: d.Cwd, Resolve: r.Loader.Installed(r.Backend.DataDir),
+		Variables: values, Workspace: workspace, Host: r.Plugins.Host(), Cwd: d.Cwd,
+		Resolve: func(req config.Request) (string, hcl.Diagnostics) {
+			req.Key = d.KeyPrefix + req.Key
+			return installed(req)
+		},
 	})
 	if b := module.Backend; b != nil {
 		r.Backend.Block = &backend.Block{Type: b.Type, Body: b.Body, Range: b.Range}
 	}
 	return r, append(diags, more...)
+}
+
+// source finds a configuration file, and the defaults of secret variables in it.
+func (r *Root) source(name string) (text []byte, secret []hcl.Range) {
+	if text = r.Loader.Snapshot()[name]; text == nil {
+		return nil, nil
+	}
+	module, _ := r.Loader.Module(path.Dir(name)) // it is loaded already, and its problems reported
+	for _, v := range module.Variables {
+		if (v.Sensitive || v.Ephemeral) && v.DefaultRange.Filename == name {
+			secret = append(secret, v.DefaultRange)
+		}
+	}
+	return text, secret
 }
 
 // values gathers the root module's variables from every source.

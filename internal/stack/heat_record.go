@@ -2,12 +2,14 @@ package stack
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"hearth/internal/diag"
 	"hearth/internal/plan"
+	"hearth/internal/state"
 )
 
 // A status is Heat's: an action, then how far it came.
@@ -65,11 +67,21 @@ func (h *heatStack) finish(p *plan.Plan, diags hcl.Diagnostics) hcl.Diagnostics 
 	return h.save(action+complete, "", false)
 }
 
-func (h *heatStack) beginImport() hcl.Diagnostics {
-	if h.exists() {
-		return h.save(actionUpdate+complete, partialReason, true)
+// importJournal records the stack only once there is an object to put in it.
+type importJournal struct {
+	state.Journal
+	stack *heatStack
+}
+
+func (j importJournal) Commit(records ...state.Record) error {
+	action := actionUpdate
+	if !j.stack.exists() {
+		action = actionCreate
 	}
-	return h.save(actionCreate+complete, partialReason, true)
+	if diags := j.stack.save(action+complete, partialReason, true); diags.HasErrors() {
+		return errors.New(diags[0].Detail)
+	}
+	return j.Journal.Commit(records...)
 }
 
 func (h *heatStack) save(status, why string, withBundle bool) hcl.Diagnostics {

@@ -10,6 +10,7 @@ import (
 	"hearth/internal/addr"
 	"hearth/internal/diag"
 	"hearth/internal/plan"
+	"hearth/internal/state"
 )
 
 // Plan says what an apply would do now. With errors, the plan is nil or
@@ -33,12 +34,22 @@ func (s *Stack) Apply(ctx context.Context, p *plan.Plan) (plan.Counts, hcl.Diagn
 		if diags := s.heat.begin(p); diags.HasErrors() {
 			return plan.Counts{}, diags
 		}
+		p = restamped(p, s.State())
 	}
 	counts, diags := s.engine.Apply(ctx, s.program, p, s.journal)
 	if s.heat != nil {
 		diags = append(diags, s.heat.finish(p, diags)...)
 	}
 	return counts, diags
+}
+
+// restamped returns p as if made from now. Recording a stack's template starts a
+// revision, which moves the serial on and changes no object.
+func restamped(p *plan.Plan, now *state.State) *plan.Plan {
+	fresh := *p
+	fresh.Prior = new(*p.Prior)
+	fresh.Prior.Lineage, fresh.Prior.Serial = now.Lineage, now.Serial
+	return &fresh
 }
 
 // Round is one plan of a Run, offered for review before it is applied.

@@ -135,6 +135,9 @@ func (s *Stack) Schema(source addr.Source, mode addr.Mode, typ string) (*provide
 	return p.Schema(context.Background(), provider.KindOf(mode), typ)
 }
 
+// Configured returns the provider that the last walk configured for an address, or nil.
+func (s *Stack) Configured(at addr.Provider) provider.Provider { return s.engine.Configured(at) }
+
 // Variables returns the values of the root scope's variables or parameters.
 func (s *Stack) Variables() map[string]cty.Value {
 	if s.heat != nil {
@@ -151,9 +154,7 @@ func (s *Stack) Inspect(ctx context.Context, p *plan.Plan) (program.Env, hcl.Dia
 // Import records the existing object id at an address that the program declares.
 func (s *Stack) Import(ctx context.Context, at addr.Instance, id string) hcl.Diagnostics {
 	if s.heat != nil {
-		if diags := s.heat.beginImport(); diags.HasErrors() {
-			return diags
-		}
+		return s.engine.Import(ctx, s.program, at, id, importJournal{s.journal, s.heat})
 	}
 	return s.engine.Import(ctx, s.program, at, id, s.journal)
 }
