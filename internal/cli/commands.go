@@ -6,6 +6,7 @@ import "github.com/urfave/cli/v3"
 func commands() []*cli.Command {
 	return []*cli.Command{
 		// The life cycle.
+		initCommand(),
 		validateCommand(),
 		planCommand(),
 		applyCommand(),
@@ -27,6 +28,8 @@ func commands() []*cli.Command {
 		forceUnlockCommand(),
 
 		// The rest.
+		getCommand(),
+		providersCommand(),
 		fmtCommand(),
 		versionCommand(),
 	}

@@ -84,7 +84,7 @@ func (w *Workdir) configuredOrigin(req Request, pluginDirs []string) (origin.Ori
 		methods.List = w.config.Methods
 	}
 	if methods.List == nil {
-		methods.List = origin.Implied(w.config, w.sources(req))
+		methods.List = origin.Implied(w.config, w.Sources(req))
 	}
 	return methods, err
 }

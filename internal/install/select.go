@@ -55,9 +55,9 @@ func display(source addr.Source) string {
 	return strings.TrimPrefix(strings.TrimPrefix(string(source), addr.OpenTofuHost+"/"), addr.TerraformHost+"/")
 }
 
-// sources lists the request's providers. One that only the state names keeps the
+// Sources lists the request's providers. One that only the state names keeps the
 // host that it was locked with, or takes the directory's.
-func (w *Workdir) sources(req Request) []addr.Source {
+func (w *Workdir) Sources(req Request) []addr.Source {
 	all := Requirements{}
 	maps.Copy(all, req.Required)
 	for _, source := range req.Stored {
@@ -77,7 +77,7 @@ func (w *Workdir) sources(req Request) []addr.Source {
 // forEach chooses a version of each provider and calls do, for all at once. It
 // returns the lock file that the selections make up afterwards.
 func (w *Workdir) forEach(ctx context.Context, req Request, from origin.Origin, summary string, do func(*selection) error) (lockfile.File, hcl.Diagnostics) {
-	sources := w.sources(req)
+	sources := w.Sources(req)
 	selections, failures := make([]*selection, len(sources)), make([]hcl.Diagnostics, len(sources))
 	progress := &lineWriter{w: req.Progress}
 	lock := lockfile.File{}

@@ -180,7 +180,7 @@ func (d Directory) compile(r *Root) (*config.Tree, *terraform.Compiled, provider
 	if diags.HasErrors() {
 		return nil, nil, nil, diags
 	}
-	providers, more := d.providers(r, tree.Requirements())
+	providers, more := d.Providers(r, tree.Requirements())
 	if diags = append(diags, more...); diags.HasErrors() {
 		return nil, nil, nil, diags
 	}
@@ -188,7 +188,8 @@ func (d Directory) compile(r *Root) (*config.Tree, *terraform.Compiled, provider
 	return tree, compiled, providers, append(diags, more...)
 }
 
-func (d Directory) providers(r *Root, required map[addr.Source][]string) (provider.Factory, hcl.Diagnostics) {
+// Providers checks that the required providers are installed, and returns their factory.
+func (d Directory) Providers(r *Root, required map[addr.Source][]string) (provider.Factory, hcl.Diagnostics) {
 	plugins, diags := r.Plugins.Factory(required)
 	readState := func(ctx context.Context, kind string, settings cty.Value, workspace string) (*state.State, error) {
 		return backend.ReadRemote(ctx, d.Path, kind, settings, workspace)

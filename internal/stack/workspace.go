@@ -42,7 +42,7 @@ func (d Directory) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 	}
 	var more hcl.Diagnostics
 	if s.options.Access == StateOnly {
-		s.providers, more = d.providers(root, nil)
+		s.providers, more = d.Providers(root, nil)
 	} else if w.tree, w.compiled, s.providers, more = d.compile(root); !more.HasErrors() {
 		s.setProgram(w.compiled.Program)
 	}
