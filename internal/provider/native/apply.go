@@ -22,6 +22,7 @@ func (p *Provider) Apply(ctx context.Context, req provider.ApplyRequest) (provid
 		return resp, diags
 	}
 	if !exists(req.Planned.Value) {
+		prior.Released = req.Released
 		err := run(ctx, t.Delete, prior)
 		if err == nil || errors.Is(err, ErrGone) {
 			return provider.ApplyResponse{Object: gone()}, nil
@@ -158,6 +159,14 @@ func (p *Provider) Release(ctx context.Context, s provider.Subject, old provider
 // Restore implements provider.Releaser.
 func (p *Provider) Restore(ctx context.Context, s provider.Subject, old provider.Object) hcl.Diagnostics {
 	return p.act(ctx, s, old, "restore", func(t *Type) Action { return t.Restore })
+}
+
+// Disown implements provider.Disowner. An object whose type is not implemented can still be forgotten.
+func (p *Provider) Disown(ctx context.Context, s provider.Subject, obj provider.Object) hcl.Diagnostics {
+	if p.Implementation(s.Type) == nil {
+		return nil
+	}
+	return p.act(ctx, s, obj, "disown", func(t *Type) Action { return t.Disown })
 }
 
 // Suspend implements provider.Suspender.

@@ -60,6 +60,8 @@ type Type struct {
 
 	// Release and Restore are those of provider.Releaser.
 	Release, Restore Action
+	// Disown is that of provider.Disowner.
+	Disown Action
 	// Suspend and Resume are those of provider.Suspender.
 	Suspend, Resume Action
 	// Prepare runs before a create is journalled. What it puts in r.Data reaches Create and Find.

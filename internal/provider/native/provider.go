@@ -16,7 +16,7 @@ import (
 )
 
 // Provider serves a table of types. It also is a Releaser, a Finder, an Observer,
-// a Suspender and a DataReader. Embed it to add a configuration.
+// a Disowner, a Suspender and a DataReader. Embed it to add a configuration.
 type Provider struct {
 	// Implementation returns nil for a type that only validates, which a plan then refuses.
 	Implementation func(typ string) *Type
@@ -44,7 +44,7 @@ func (p *Provider) Schema(_ context.Context, kind provider.Kind, typ string) (*p
 	}
 	s := &provider.Schema{Version: stateVersion}
 	if t := p.Implementation(typ); t != nil {
-		s.Inert, s.Releases = t.Inert, t.Release != nil
+		s.Inert, s.Releases, s.Volatile = t.Inert, t.Release != nil, t.Read != nil
 	}
 	return s, nil
 }

@@ -31,6 +31,8 @@ type Resource struct {
 	// Mark is unique to the create that made, or is making, the object.
 	Mark       string
 	Attributes value.Value
+	// Released is set for the delete of a replaced object whose Release completed.
+	Released bool
 	// Data is the type's own, stored with the object and never shown. It is never nil.
 	Data map[string]string
 
