@@ -21,8 +21,8 @@ import (
 
 // place is somewhere that one state rests.
 type place interface {
-	open(t *testing.T, request lock.Request) (state.Session, error)
-	read(t *testing.T) *state.State
+	open(t testing.TB, request lock.Request) (state.Session, error)
+	read(t testing.TB) *state.State
 	// breakLock takes the lock away from the session that holds it.
 	breakLock(t *testing.T)
 }
@@ -54,7 +54,7 @@ type stackPlace struct {
 	steal func() error
 }
 
-func openStore(t *testing.T, location string) *sqlstore.Store {
+func openStore(t testing.TB, location string) *sqlstore.Store {
 	t.Helper()
 	store, err := sqlstore.Open(t.Context(), location)
 	Check(t, err)
@@ -62,7 +62,7 @@ func openStore(t *testing.T, location string) *sqlstore.Store {
 	return store
 }
 
-func (p stackPlace) open(t *testing.T, request lock.Request) (state.Session, error) {
+func (p stackPlace) open(t testing.TB, request lock.Request) (state.Session, error) {
 	session, err := p.Lock(t.Context(), "project", "web", request)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (p stackPlace) open(t *testing.T, request lock.Request) (state.Session, err
 	return session, session.Save(session.Stack(), nil)
 }
 
-func (p stackPlace) read(t *testing.T) *state.State {
+func (p stackPlace) read(t testing.TB) *state.State {
 	snapshot, err := p.Read(t.Context(), "project", "web")
 	Check(t, err)
 	return snapshot.State
@@ -85,7 +85,7 @@ type backendPlace struct {
 	steal func() error
 }
 
-func block(t *testing.T, kind, settings string) *backend.Block {
+func block(t testing.TB, kind, settings string) *backend.Block {
 	t.Helper()
 	file, diags := hclsyntax.ParseConfig([]byte(settings), "main.tf", hcl.InitialPos)
 	Check(t, errors.Join(diags.Errs()...))
@@ -99,7 +99,7 @@ func newBackend(t *testing.T, kind, settings string) backendPlace {
 	return load(t, dir)
 }
 
-func load(t *testing.T, dir backend.Dir) backendPlace {
+func load(t testing.TB, dir backend.Dir) backendPlace {
 	t.Helper()
 	b, diags := dir.Load(t.Context())
 	Check(t, errors.Join(diags.Errs()...))
@@ -107,11 +107,11 @@ func load(t *testing.T, dir backend.Dir) backendPlace {
 	return backendPlace{Backend: b, dir: dir}
 }
 
-func (p backendPlace) open(t *testing.T, request lock.Request) (state.Session, error) {
+func (p backendPlace) open(t testing.TB, request lock.Request) (state.Session, error) {
 	return p.Open(t.Context(), backend.DefaultWorkspace, request)
 }
 
-func (p backendPlace) read(t *testing.T) *state.State {
+func (p backendPlace) read(t testing.TB) *state.State {
 	s, err := p.Read(t.Context(), backend.DefaultWorkspace)
 	Check(t, err)
 	return s
