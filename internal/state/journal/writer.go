@@ -8,6 +8,7 @@ package journal
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -97,10 +98,14 @@ func (w *Writer) Commit(records ...state.Record) error {
 		if written := <-c.wake; written {
 			return c.err
 		}
-		w.queueMu.Lock()
+	} else {
+		w.leading = true
+		w.queueMu.Unlock()
 	}
+	runtime.Gosched() // those whom the last write woke are about to commit again, and can share this one
+	w.queueMu.Lock()
 	batch := w.queue
-	w.queue, w.leading = nil, true
+	w.queue = nil
 	w.queueMu.Unlock()
 
 	w.write(batch)
