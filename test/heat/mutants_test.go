@@ -38,7 +38,11 @@ type mutator struct {
 func (m *mutator) replace(kind string, n *document.Node, with string) {
 	at := n.Range()
 	start, end := n.Extent()
-	if at.End.Byte == end && end > start && !strings.ContainsAny(string(m.File.Text[start:start+1]), "&|>") {
+	if at.End.Byte != end || end == start {
+		return
+	}
+	// Other text in the place of a block would not be indented right, and an anchor is needed elsewhere.
+	if first := m.File.Text[start]; first == '[' || first == '{' || n.Items() == nil && !strings.ContainsRune("&|>", rune(first)) {
 		m.found = append(m.found, mutation{kind, m.name, start, end, with, []int{at.Start.Line}})
 	}
 }

@@ -103,15 +103,15 @@ func (c *compiler) walkOf(env program.Env) *walk {
 	return env.Memo(c, func() any { return new(walk) }).(*walk)
 }
 
-// report returns the errors that a node is to fail with. Validation instead
-// keeps them to the end, to go on past them and to report each only once.
-// Later walks drop warnings, which validation has given.
+// report returns the diagnostics that a node is to give. Validation instead keeps
+// them to the end, to go on past errors and to report each only once. Walks after
+// a plan drop warnings, which the plan has given.
 func (l *level) report(env program.Env, doubtful bool, diags hcl.Diagnostics) hcl.Diagnostics {
 	if len(diags) == 0 {
 		return nil
 	}
-	if env.Phase() != program.Validate {
-		return l.trace(slices.DeleteFunc(slices.Clone(diags), func(d *hcl.Diagnostic) bool { return d.Severity != hcl.DiagError }))
+	if phase := env.Phase(); phase != program.Validate {
+		return l.trace(slices.DeleteFunc(slices.Clone(diags), func(d *hcl.Diagnostic) bool { return d.Severity != hcl.DiagError && phase != program.Plan }))
 	}
 	if doubtful {
 		diags = expr.Doubt(diags)

@@ -33,6 +33,8 @@ type Request struct {
 	Template     string
 	Environments []string
 	Parameters   map[string]string
+	// Values are parameters as JSON, which win over Parameters.
+	Values map[string]json.RawMessage
 	// Existing supplies what the request leaves out.
 	Existing *Bundle
 }
@@ -65,6 +67,7 @@ func (l *Loader) Load(ctx context.Context, req Request) (*Bundle, hcl.Diagnostic
 	for name, text := range req.Parameters {
 		b.Parameters[name] = json.RawMessage(value.String(text).JSON())
 	}
+	maps.Copy(b.Parameters, req.Values)
 	for _, name := range req.Environments {
 		b.Environments = append(b.Environments, canonical(name))
 		g.environment(canonical(name))

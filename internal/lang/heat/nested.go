@@ -81,11 +81,12 @@ func (r *resource) open(env program.Env, config, object cty.Value) (*program.Sco
 	default:
 		scope = o.group()
 	}
-	if diags := r.report(env, o.diags); diags.HasErrors() {
+	diags := r.report(env, o.diags)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	env.Memo(r, func() any { return o.inner })
-	return scope, nil
+	return scope, diags
 }
 
 // contents returns what is inside a container, or nils if that is not known.

@@ -74,23 +74,23 @@ func firstError(diags hcl.Diagnostics) string {
 }
 
 // warnOfOutput reports an output that is sure to fail.
-func (in *instance) warnOfOutput(env program.Env, i int, diags hcl.Diagnostics) {
-	if diags.HasErrors() {
-		in.report(env, false, expr.Soften(diags, fmt.Sprintf("The output %q will have no value.", in.template.Outputs.All[i].Name)))
+func (in *instance) warnOfOutput(env program.Env, i int, diags hcl.Diagnostics) hcl.Diagnostics {
+	if !diags.HasErrors() {
+		return nil
 	}
+	return in.report(env, false, expr.Soften(diags, fmt.Sprintf("The output %q will have no value.", in.template.Outputs.All[i].Name)))
 }
 
 func (in *instance) outputNode(i int) *program.Node {
 	source := in.template.Outputs.All[i]
 	eval := func(env program.Env) (state.Output, hcl.Diagnostics) {
 		v, diags := in.evalOutput(env, i)
-		in.warnOfOutput(env, i, diags)
 		result := state.Output{Description: source.Description, Error: firstError(diags)}
 		if result.Error != "" || env.Phase() == program.Validate {
 			v = value.Null()
 		}
 		result.Value, result.Sensitive = value.Encode(v), v.HasSensitive()
-		return result, nil
+		return result, in.warnOfOutput(env, i, diags)
 	}
 	return &program.Node{
 		Name: outputName(source.Name), Range: *source.Key.Range(), Refs: in.outputs[i].refs,

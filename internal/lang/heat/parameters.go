@@ -81,7 +81,9 @@ func (in *instance) takeSettings() (diags hcl.Diagnostics) {
 		} else if in.parameters[i], ok, problems = in.fallback(p); !ok && !in.ValidateOnly {
 			problems = diag.Error(p.Key.Range(), "Missing parameter", "%s has no default, and was given no value.", p.Subject())
 		}
-		diags = append(diags, problems...)
+		for _, problem := range problems {
+			diags = append(diags, diag.With(problem, func(c *diag.Context) { c.Check = "var." + p.Name }))
+		}
 	}
 	return diags
 }

@@ -159,7 +159,7 @@ func (r *resource) bind(env program.Env, _ *provider.Schema) (*program.Body, hcl
 			}
 			config.StackName, config.StackID = r.level.name, r.level.id
 			config.SoftwareConfigs = r.level.walkOf(env).library.For(config.Properties)
-			return config.Encode(), nil
+			return config.Encode(), diags
 		},
 	}, nil
 }
