@@ -1,0 +1,169 @@
+package terraform
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/lang/terraform/expr"
+	"hearth/internal/lang/terraform/funcs"
+	"hearth/internal/program"
+	"hearth/internal/provider"
+)
+
+// walk is what all scopes share during one walk.
+type walk struct {
+	functions *hcl.EvalContext
+	checks    results
+}
+
+func (m *module) walk(env program.Env) *walk {
+	return outward(env, m.depth).Memo(m.compiler, func() any {
+		options := funcs.Options{Impure: env.Phase() >= program.Apply, PlanTime: env.PlanTime(), Console: m.options.Console}
+		return &walk{functions: &hcl.EvalContext{Functions: funcs.Table(options)}}
+	}).(*walk)
+}
+
+// functions returns a context with the built-in functions, and those of providers that the module calls.
+func (m *module) functions(env program.Env) (*hcl.EvalContext, hcl.Diagnostics) {
+	if len(m.Module.Libraries) == 0 {
+		return m.walk(env).functions, nil
+	}
+	return memo(outward(env, m.depth), m.Module, func() (*hcl.EvalContext, hcl.Diagnostics) { return m.withLibraries(env, m.Module.Libraries) })
+}
+
+func (m *module) withLibraries(env program.Env, providers []string) (ctx *hcl.EvalContext, diags hcl.Diagnostics) {
+	ctx = m.walk(env).functions.NewChild()
+	ctx.Functions = map[string]function.Function{}
+	for _, name := range providers {
+		p, err := env.Provider(m.ProviderSource(name))
+		var table map[string]function.Function
+		if library, ok := p.(provider.Library); ok && err == nil {
+			table, err = library.Functions(env.Context())
+		}
+		if err != nil {
+			diags = append(diags, diag.Error(&m.Module.Requirements[name].Range, "Failed to load provider functions", "%s", err)...)
+		}
+		prefixes := []string{"provider::" + name + "::"}
+		for configured := range m.Module.Providers {
+			if configured.Name == name && configured.Alias != "" {
+				prefixes = append(prefixes, prefixes[0]+configured.Alias+"::")
+			}
+		}
+		for _, prefix := range prefixes {
+			for short, f := range table {
+				ctx.Functions[prefix+short] = f
+			}
+		}
+	}
+	return ctx, diags
+}
+
+// context returns the values that u refers to in one scope.
+func (u *uses) context(env program.Env) (*hcl.EvalContext, hcl.Diagnostics) {
+	functions, diags := u.functions(env)
+	if env.Phase() == program.Validate {
+		for _, use := range u.attributes {
+			diags = append(diags, use.check(u.module, env)...)
+		}
+	}
+	return u.contextUnder(functions, env), diags
+}
+
+// shared is context for expressions that several scopes inside env evaluate.
+func (u *uses) shared(env program.Env) (*hcl.EvalContext, hcl.Diagnostics) {
+	return memo(env, u, func() (*hcl.EvalContext, hcl.Diagnostics) { return u.context(env) })
+}
+
+func (u *uses) contextUnder(functions *hcl.EvalContext, env program.Env) *hcl.EvalContext {
+	variables := u.names.attributes(env)
+	maps.Copy(variables, u.extra)
+	return expr.NewContext(functions, variables)
+}
+
+func (n *name) attributes(env program.Env) map[string]cty.Value {
+	values := make(map[string]cty.Value, len(n.inside)+1)
+	for word, inner := range n.inside {
+		if inner.read != nil {
+			values[word] = inner.read(env)
+		} else {
+			values[word] = cty.ObjectVal(inner.attributes(env))
+		}
+	}
+	return values
+}
+
+// eval evaluates one expression in a context of its own.
+func (u *uses) eval(env program.Env, e hcl.Expression) (cty.Value, hcl.Diagnostics) {
+	ctx, diags := u.context(env)
+	return evalUnlessFailed(e, ctx, diags)
+}
+
+// evalUnlessFailed evaluates e if the making of ctx, which gave diags, went well.
+func evalUnlessFailed(e hcl.Expression, ctx *hcl.EvalContext, diags hcl.Diagnostics) (cty.Value, hcl.Diagnostics) {
+	if diags.HasErrors() {
+		return cty.DynamicVal, diags
+	}
+	v, more := expr.Eval(e, ctx)
+	if more.HasErrors() {
+		v = cty.DynamicVal
+	}
+	return v, append(diags, more...)
+}
+
+// with returns a child of ctx in which name has a value. An object is merged into any that ctx has there.
+func with(ctx *hcl.EvalContext, path []string, v cty.Value) *hcl.EvalContext {
+	child := ctx.NewChild()
+	outer, _ := hcl.Traversal{hcl.TraverseRoot{Name: path[0]}}.TraverseAbs(ctx)
+	child.Variables = map[string]cty.Value{path[0]: setAt(outer, path[1:], v)}
+	return child
+}
+
+func setAt(object cty.Value, path []string, v cty.Value) cty.Value {
+	if len(path) == 0 {
+		return v
+	}
+	attrs := map[string]cty.Value{}
+	if object != cty.NilVal && object.IsKnown() {
+		maps.Copy(attrs, object.AsValueMap())
+	}
+	attrs[path[0]] = setAt(attrs[path[0]], path[1:], v)
+	return cty.ObjectVal(attrs)
+}
+
+// attributeUse is a reference to an attribute of a resource, which validate
+// checks against the schema even where it cannot tell the instances.
+type attributeUse struct {
+	resource *config.Resource
+	name     string
+	at       hcl.Range
+}
+
+func (use attributeUse) check(m *module, env program.Env) hcl.Diagnostics {
+	a := use.resource.Addr
+	p, err := env.Provider(m.ProviderSource(use.resource.Provider.Name))
+	if err != nil {
+		return nil // the resource itself reports these
+	}
+	schema, err := p.Schema(env.Context(), provider.KindOf(a.Mode), a.Type)
+	if err != nil {
+		return nil
+	}
+	if attr := schema.Block.Attributes[use.name]; attr != nil && attr.Deprecated {
+		return diag.Warning(&use.at, "Deprecated attribute", "The attribute %q is deprecated. Refer to the provider documentation for details.", use.name)
+	}
+	return checkAttribute(schema.Block, use.name, use.at)
+}
+
+func checkAttribute(schema *provider.Block, name string, at hcl.Range) hcl.Diagnostics {
+	if schema.Type().HasAttribute(name) {
+		return nil
+	}
+	names := slices.Sorted(maps.Keys(schema.Type().AttributeTypes()))
+	return diag.Error(&at, "Unsupported attribute", "This object has no argument, nested block, or exported attribute named %q.%s", name, diag.Suggest(name, slices.Values(names)))
+}

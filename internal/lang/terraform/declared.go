@@ -1,0 +1,97 @@
+package terraform
+
+import (
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/expr"
+	"hearth/internal/lang/terraform/moves"
+	"hearth/internal/program"
+)
+
+// presence says whether the configuration declares something.
+type presence int
+
+const (
+	uncertain presence = iota
+	absent
+	present
+)
+
+// find looks for an address below env after a walk. With whole, its last key does not matter.
+func (m *module) find(env program.Env, a expr.Address, whole bool) presence {
+	for i, step := range a.Steps {
+		if m = m.children[step.Name]; m == nil {
+			return absent
+		}
+		if whole && a.IsModule() && i == len(a.Steps)-1 {
+			return present
+		}
+		expansion, scopes := env.Children("module." + step.Name)
+		if expansion.Unknown != "" || len(scopes) != len(expansion.Instances) {
+			return uncertain
+		}
+		at, ok := positions(env, m, func() program.Expansion { return expansion })[step.Key]
+		if !ok {
+			return absent
+		}
+		env = scopes[at]
+	}
+	r := m.resources[a.Resource]
+	switch {
+	case a.IsModule():
+		return present
+	case r == nil:
+		return absent
+	case whole:
+		return present
+	}
+	keys := positions(env, r, func() program.Expansion {
+		if r.expand == nil {
+			return program.Expansion{Instances: []program.Instance{{}}}
+		}
+		expansion, _ := r.expand(env) // the walk reported any problem
+		return expansion
+	})
+	if _, ok := keys[a.Key]; ok {
+		return present
+	} else if keys == nil {
+		return uncertain
+	}
+	return absent
+}
+
+// positions indexes a declaration's instances by key, once per scope. It is nil if they are not known.
+func positions(env program.Env, declaration any, expand func() program.Expansion) map[addr.Key]int {
+	type key struct{ declaration any }
+	return env.Memo(key{declaration}, func() any {
+		var index map[addr.Key]int
+		if expansion := expand(); expansion.Unknown == "" {
+			index = make(map[addr.Key]int, len(expansion.Instances))
+			for i, inst := range expansion.Instances {
+				index[inst.Key] = i
+			}
+		}
+		return index
+	}).(map[addr.Key]int)
+}
+
+// checkMoves refuses a move away from something that is still declared.
+func (m *module) checkMoves(env program.Env) (diags hcl.Diagnostics) {
+	if _, overridden := m.options.Modules[m.Scope]; overridden {
+		return nil
+	}
+	for _, moved := range m.Module.Moved {
+		if m.find(env, moved.From, moves.Whole(moved)) == present {
+			diags = append(diags, diag.Error(&moved.Range, "Moved object still exists", "This statement declares a move from %s, but that is still declared.\n\nChange your configuration so that it will be declared as %s instead.", moved.From, moved.To)...)
+		}
+	}
+	for _, child := range byName(m.children) {
+		_, scopes := env.Children("module." + child.Call.Name)
+		for _, scope := range scopes {
+			diags = append(diags, child.checkMoves(scope)...)
+		}
+	}
+	return diags
+}

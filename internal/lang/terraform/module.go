@@ -1,0 +1,129 @@
+package terraform
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/program"
+	"hearth/internal/state"
+)
+
+// module is one module at one place in the tree. All its instances share its scope.
+type module struct {
+	*compiler
+	*config.Tree
+	parent    *module
+	children  map[string]*module
+	depth     int
+	scope     *program.Scope
+	resources map[addr.Resource]*resource
+	// providers are the configurations that the module declares or is passed.
+	providers map[providerID]binding
+	// diags collects the problems of compiling, and is not used in a walk.
+	diags *hcl.Diagnostics
+}
+
+func (c *compiler) newModule(tree *config.Tree, parent *module, diags *hcl.Diagnostics) *module {
+	m := &module{
+		compiler: c, Tree: tree, parent: parent, children: map[string]*module{}, scope: &program.Scope{},
+		resources: map[addr.Resource]*resource{}, providers: map[providerID]binding{}, diags: diags,
+	}
+	if parent != nil {
+		m.depth = parent.depth + 1
+	}
+	for name, child := range tree.Children {
+		m.children[name] = c.newModule(child, m, diags)
+	}
+	return m
+}
+
+func (m *module) errorf(at hcl.Range, summary, format string, args ...any) {
+	*m.diags = append(*m.diags, diag.Error(&at, summary, format, args...)...)
+}
+
+func (m *module) add(n *program.Node) { m.scope.Nodes = append(m.scope.Nodes, n) }
+
+func (m *module) compile() {
+	if outputs, overridden := m.options.Modules[m.Scope]; overridden {
+		m.addFixedOutputs(outputs)
+		return
+	}
+	m.addProviders()
+	for _, v := range byName(m.Module.Variables) {
+		m.addVariable(v)
+	}
+	for _, local := range byName(m.Module.Locals) {
+		m.addLocal(local)
+	}
+	for _, r := range slices.SortedFunc(maps.Values(m.Module.Resources), func(a, b *config.Resource) int { return config.ByPosition(a.Range, b.Range) }) {
+		m.addResource(r)
+	}
+	for _, child := range byName(m.children) {
+		m.addCall(child)
+		child.compile()
+	}
+	for _, o := range byName(m.Module.Outputs) {
+		m.addOutput(o)
+	}
+	for _, c := range byName(m.Module.Checks) {
+		m.addCheck(c)
+	}
+	for _, r := range m.Module.Removed {
+		m.addRemoved(r)
+	}
+}
+
+func byName[T any](table map[string]T) []T {
+	list := make([]T, 0, len(table))
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		list = append(list, table[name])
+	}
+	return list
+}
+
+func (m *module) addFixedOutputs(values map[string]cty.Value) {
+	for _, o := range byName(m.Module.Outputs) {
+		value := o.Mark(cmp.Or(values[o.Name], cty.NullVal(cty.DynamicPseudoType)))
+		m.add(&program.Node{Name: "output." + o.Name, Range: o.Range, Output: &program.Output{
+			Name: o.Name,
+			Eval: func(program.Env) (state.Output, hcl.Diagnostics) { return state.Output{Value: value}, nil },
+		}})
+	}
+}
+
+// outward returns the scope that is n levels around env.
+func outward(env program.Env, n int) program.Env {
+	for range n {
+		env = env.Parent()
+	}
+	return env
+}
+
+// shifted returns refs as a scope that is n levels further in must write them.
+func shifted(refs []program.Ref, n int) []program.Ref {
+	refs = slices.Clone(refs)
+	for i := range refs {
+		refs[i].Up += n
+	}
+	return refs
+}
+
+// memo is Env.Memo for a result that may fail.
+func memo[T any](env program.Env, key any, compute func() (T, hcl.Diagnostics)) (T, hcl.Diagnostics) {
+	type result struct {
+		value T
+		diags hcl.Diagnostics
+	}
+	r := env.Memo(key, func() any {
+		value, diags := compute()
+		return result{value, diags}
+	}).(result)
+	return r.value, slices.Clip(r.diags)
+}

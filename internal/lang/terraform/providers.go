@@ -1,0 +1,195 @@
+package terraform
+
+import (
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/lang/terraform/decode"
+	"hearth/internal/program"
+	"hearth/internal/provider"
+)
+
+// providerID names a configuration in a way that does not hang on a module's local names.
+type providerID struct {
+	source addr.Source
+	alias  string
+}
+
+func (id providerID) node() string { return addr.Provider{Source: id.source, Alias: id.alias}.String() }
+
+// binding leads to a provider node.
+type binding struct {
+	home *module
+	id   providerID
+	// repeated is set until key picks one instance of a configuration with for_each.
+	repeated bool
+	key      *providerKey
+}
+
+// providerKey is an instance key, written in a resource or in a module call.
+type providerKey struct {
+	*uses
+	expr hcl.Expression
+}
+
+func (m *module) idOf(name config.ProviderName) providerID {
+	return providerID{m.ProviderSource(name.Name), name.Alias}
+}
+
+func (m *module) addProviders() {
+	if m.parent != nil {
+		m.receiveProviders()
+	}
+	blocks := m.Module.Providers
+	if m.parent == nil && m.options.Providers != nil {
+		blocks = maps.Clone(blocks)
+		maps.Copy(blocks, m.options.Providers)
+	}
+	for _, p := range slices.SortedFunc(maps.Values(blocks), func(a, b *config.Provider) int { return config.ByPosition(a.Range, b.Range) }) {
+		switch other, taken := m.providers[m.idOf(p.ProviderName)]; {
+		case !taken:
+			m.addProvider(p, m.idOf(p.ProviderName))
+		case other.home == m:
+			m.errorf(p.Range, "Duplicate provider configuration", "Another local name already configures %s.", other.id.node())
+		case !p.Body.Empty():
+			m.errorf(m.Call.Range, "Cannot override provider configuration", "The configuration of %s has its own local configuration for %s, and so it cannot accept an overridden configuration provided by the caller.", m.Scope, p.ProviderName)
+		}
+	}
+}
+
+func (m *module) receiveProviders() {
+	for _, name := range slices.SortedFunc(maps.Keys(m.Call.Providers), func(a, b config.ProviderName) int {
+		return config.ByPosition(m.Call.Providers[a].Range, m.Call.Providers[b].Range)
+	}) {
+		ref := m.Call.Providers[name]
+		b := m.parent.bind(ref, place{Repetition: m.Call.Repetition})
+		if wanted := m.idOf(name); !wanted.source.Same(b.id.source) {
+			m.errorf(ref.Range, "Provider type mismatch", "%s expects %s to be a configuration of %s, and %s is one of %s. Declare the same source in both modules' required_providers.", m.Scope, name, wanted.source, ref.ProviderName, b.id.source)
+		}
+		m.providers[m.idOf(name)] = b
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Module.Requirements)) {
+		for _, alias := range m.Module.Requirements[name].Aliases {
+			wanted := config.ProviderName{Name: name, Alias: alias}
+			if _, passed := m.Call.Providers[wanted]; !passed && alias != "" && m.Module.Providers[wanted] == nil {
+				m.errorf(m.Call.Range, "Missing required provider configuration", "The child module requires an additional configuration for provider %s, with the local name %q. Pass one in the providers argument.", m.ProviderSource(name), wanted)
+				m.providers[m.idOf(wanted)] = m.defaultProvider(m.ProviderSource(name))
+			}
+		}
+	}
+}
+
+func (m *module) addProvider(p *config.Provider, id providerID) {
+	repetition := config.Repetition{ForEach: p.ForEach}
+	u := m.newUses(id.node())
+	if m.options.Providers[p.ProviderName] == p {
+		u.extra = m.options.Extra
+	}
+	expand := u.body(place{Repetition: repetition}, p.Body).repeat(repetition)
+	if !p.Body.Empty() {
+		m.checkCallsAllowProvider(p)
+	}
+	var matched atomic.Pointer[decode.Block]
+	m.providers[id] = binding{home: m, id: id, repeated: p.ForEach != nil}
+	m.add(&program.Node{Name: u.owner, Range: p.Range, Refs: u.refs, Provider: &program.Provider{
+		Source: id.source, Alias: id.alias, Expand: expand, Implied: p.Body.Empty(),
+		Config: func(env program.Env, inst program.Instance, schema *provider.Schema) (cty.Value, hcl.Diagnostics) {
+			ctx, diags := u.shared(env)
+			if diags.HasErrors() {
+				return cty.DynamicVal, diags
+			}
+			block := m.matcher.Match(p.Body, schema.Block, nil)
+			matched.Store(block)
+			v, more := block.Value(forInstance(ctx, inst))
+			return v, append(diags, more...)
+		},
+		Locate: func(path cty.Path) *hcl.Range {
+			if block := matched.Load(); block != nil {
+				return block.Locate(path)
+			}
+			return nil
+		},
+	}})
+}
+
+// checkCallsAllowProvider refuses a provider block that would vanish with the very objects it must delete.
+func (m *module) checkCallsAllowProvider(p *config.Provider) {
+	for inner := m; inner.parent != nil; inner = inner.parent {
+		if call := inner.Call; call.Count != nil || call.ForEach != nil || call.Enabled != nil || call.DependsOn != nil {
+			m.errorf(call.Range, "Module is incompatible with count, for_each, enabled and depends_on", "The module at %s contains its own configuration of a provider, at %s. Pass the configuration in the providers argument instead.", m.Scope, p.Range)
+			return
+		}
+	}
+}
+
+// defaultProvider finds the nearest configuration without an alias. The root has an empty one of every provider.
+func (m *module) defaultProvider(source addr.Source) binding {
+	id := providerID{source: source}
+	if b, ok := m.providers[id]; ok {
+		return b
+	}
+	if m.parent != nil {
+		return m.parent.defaultProvider(source)
+	}
+	m.providers[id] = binding{home: m, id: id}
+	m.add(&program.Node{Name: id.node(), Provider: &program.Provider{
+		Source: source, Implied: true,
+		Config: func(_ program.Env, _ program.Instance, schema *provider.Schema) (cty.Value, hcl.Diagnostics) {
+			v, diags := m.matcher.Match(hcl.EmptyBody(), schema.Block, nil).Value(nil)
+			if diags.HasErrors() {
+				diags = diag.Error(nil, "Invalid provider configuration", "Provider %q requires explicit configuration. Add a provider block to the root module. %s", source, diags[0].Detail)
+			}
+			return v, diags
+		},
+	}})
+	return m.providers[id]
+}
+
+// bind resolves a reference to a configuration. With errors, it leads to the default one.
+func (m *module) bind(ref config.ProviderRef, in place) binding {
+	id := m.idOf(ref.ProviderName)
+	b, ok := m.providers[id]
+	if !ok {
+		if id.alias != "" {
+			m.errorf(ref.Range, "Provider configuration not present", "There is no configuration %s in %s. Declare a provider block with that alias, or have the caller pass one.", ref.ProviderName, m.describe())
+		}
+		b = m.defaultProvider(id.source)
+	}
+	switch {
+	case b.repeated && ref.Key == nil:
+		m.errorf(ref.Range, "Invalid provider configuration reference", "The configuration %s has for_each, so an instance key is required, as in %s[each.key].", ref.ProviderName, ref.ProviderName)
+	case b.repeated:
+		b.repeated, b.key = false, &providerKey{m.newUses("").expressions(in, ref.Key), ref.Key}
+	case ref.Key != nil && ok:
+		m.errorf(ref.Range, "Invalid provider configuration reference", "An instance key can be given only for a provider configuration that has for_each.")
+	}
+	return b
+}
+
+// pick evaluates the key for an instance of a resource in user, whose scope is env.
+func (k *providerKey) pick(user *module, env program.Env, inst program.Instance) (addr.Key, hcl.Diagnostics) {
+	if user != k.module {
+		called := outward(env, user.depth-k.depth-1)
+		env, inst = called.Parent(), called.Instance()
+	}
+	ctx, diags := k.shared(env)
+	v, diags := evalUnlessFailed(k.expr, forInstance(ctx, inst), diags)
+	key, err := settle(v, cty.String)
+	switch {
+	case diags.HasErrors():
+	case err != nil || v.IsMarked():
+		diags = diag.Error(k.expr.Range().Ptr(), "Invalid provider instance key", "The key must be a string that is neither null, sensitive nor ephemeral.")
+	case key.IsKnown():
+		return addr.StringKey(key.AsString()), diags
+	case env.Phase() != program.Validate:
+		diags = diag.Error(k.expr.Range().Ptr(), "Invalid provider instance key", "The key must be known during the plan.")
+	}
+	return addr.NoKey, diags
+}

@@ -1,0 +1,55 @@
+package terraform
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/program"
+)
+
+// removals holds what the source says about deleting resources and whole modules, by address without keys.
+type removals map[string]removal
+
+type removal struct {
+	prevent   *hcl.Range
+	forget    bool
+	provision func(context.Context, addr.Key, cty.Value, program.Printer) hcl.Diagnostics
+}
+
+func (m *module) addRemoved(r *config.Removed) {
+	from := r.From
+	from.Steps = slices.Concat(m.Scope.Steps(), from.Steps)
+	switch target := m.Descend(r.From.Steps); {
+	case target == nil:
+	case from.IsModule():
+		m.errorf(r.Range, "Removed module block still exists", "This statement declares a removal of the module %s, but this module block still exists in the configuration. Please remove the module block.", from)
+	case target.Module.Resources[from.Resource] != nil:
+		m.errorf(r.Range, "Removed resource block still exists", "This statement declares a removal of the resource %s, but this resource block still exists in the configuration. Please remove the resource block.", from)
+	}
+	removal := m.removal(r.Provisioners)
+	removal.forget = !r.Destroy
+	m.removals[from.String()] = removal
+}
+
+// of returns the most specific word on an instance.
+func (all removals) of(a addr.Instance) program.Removal {
+	if len(all) == 0 {
+		return program.Removal{}
+	}
+	r, found := all[a.Declaration()]
+	for steps := a.Scope.Unkeyed().Steps(); !found && len(steps) > 0; steps = steps[:len(steps)-1] {
+		r, found = all[addr.ScopeOf(steps).String()]
+	}
+	result := program.Removal{Prevent: r.prevent, Forget: r.forget}
+	if r.provision != nil && !r.forget {
+		result.Provision = func(ctx context.Context, self cty.Value, out program.Printer) hcl.Diagnostics {
+			return r.provision(ctx, a.Key, self, out)
+		}
+	}
+	return result
+}

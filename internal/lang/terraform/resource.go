@@ -1,0 +1,249 @@
+package terraform
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/lang/terraform/decode"
+	"hearth/internal/lang/terraform/expr"
+	"hearth/internal/mark"
+	"hearth/internal/program"
+	"hearth/internal/provider"
+)
+
+// resource is a compiled resource, data or ephemeral block.
+type resource struct {
+	*config.Resource
+	module   *module
+	uses     *uses
+	node     *program.Node
+	provider binding
+	expand   expander
+	checked  *checkable
+	triggers []trigger
+	// imports is the root's node that lists the IDs to import, or "".
+	imports string
+	matched atomic.Pointer[matchedBody]
+}
+
+type matchedBody struct {
+	*decode.Block
+	schema *provider.Schema
+}
+
+func (m *module) addResource(declared *config.Resource) {
+	r := &resource{Resource: declared, module: m, uses: m.newUses(declared.Addr.String())}
+	m.resources[r.Addr] = r
+	inside := place{Repetition: r.Repetition}
+	withSelf := place{Repetition: r.Repetition, self: true}
+	u := r.uses.body(inside, r.Body).body(place{}, m.Module.ProviderMeta[r.Provider.Name]).dependsOn(r.DependsOn, nil)
+	u.rules(inside, r.Preconditions).rules(withSelf, r.Postconditions)
+	r.expand = u.repeat(r.Repetition)
+	r.compileTriggers()
+	r.compileProvisioners(withSelf)
+	r.checked = m.newCheckable("resource", u.owner, r.Preconditions, r.Postconditions)
+	if r.provider = m.bind(r.Provider, inside); r.provider.key != nil {
+		for _, ref := range shifted(r.provider.key.refs, m.depth-r.provider.key.depth) {
+			u.refer(ref)
+		}
+	}
+	if r.Addr.Mode != addr.Managed {
+		r.waitForResources()
+	}
+	r.node = &program.Node{Name: u.owner, Range: r.Range, Refs: u.refs, Resource: &program.Resource{
+		Addr: r.Addr, Type: r.Addr.Type, Expand: r.expand, Bind: r.bind,
+		Provider:            program.Ref{Up: m.depth - r.provider.home.depth, Node: r.provider.id.node(), Range: r.Provider.Range},
+		CreateBeforeDestroy: r.CreateBeforeDestroy, Cautious: r.checked != nil, Advisory: r.Check != nil,
+	}}
+	if r.checked != nil {
+		r.node.Resource.Expand = r.checked.expecting(r.expand)
+	}
+	m.add(r.node)
+}
+
+// waitForResources makes a direct reference to a managed resource act as depends_on.
+// A check's data source also comes after all that its module changes.
+func (r *resource) waitForResources() {
+	m, u := r.module, r.uses
+	for i, ref := range u.refs {
+		typ, name, _ := strings.Cut(ref.Node, ".")
+		if ref.Up == 0 && m.Module.Resources[addr.Resource{Type: typ, Name: name}] != nil {
+			u.refs[i].Explicit = true
+		}
+	}
+	if r.Check == nil {
+		return
+	}
+	for a := range m.Module.Resources {
+		if a.Mode == addr.Managed {
+			u.refer(program.Ref{Node: a.String(), OrderOnly: true})
+		}
+	}
+	for name := range m.children {
+		u.refer(program.Ref{Node: "module." + name, OrderOnly: true})
+	}
+}
+
+func (r *resource) match(schema *provider.Schema) *decode.Block {
+	matched := r.matched.Load()
+	if matched == nil || matched.schema != schema {
+		matched = &matchedBody{r.module.matcher.Match(r.Body, schema.Block, varying(r.Repetition)), schema}
+		r.matched.Store(matched)
+	}
+	return matched.Block
+}
+
+// bound is a resource in one scope of one walk.
+type bound struct {
+	*resource
+	env    program.Env
+	ctx    *hcl.EvalContext
+	schema *provider.Schema
+	block  *decode.Block
+}
+
+func (r *resource) bind(env program.Env, schema *provider.Schema) (*program.Body, hcl.Diagnostics) {
+	ctx, diags := r.uses.context(env)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	b := &bound{r, env, ctx, schema, r.match(schema)}
+	body := &program.Body{Config: b.config, Locate: b.block.Locate}
+	meta, more := b.meta()
+	body.Meta, diags = meta, append(diags, more...)
+	if key := r.provider.key; key != nil {
+		body.ProviderKey = func(inst program.Instance) (addr.Key, hcl.Diagnostics) { return key.pick(r.module, env, inst) }
+	}
+	if env.Phase() == program.Validate {
+		return body, append(diags, b.validate()...)
+	}
+	if r.IgnoreAll || r.IgnoreChanges != nil {
+		body.Ignore = b.ignore
+	}
+	if r.triggers != nil {
+		body.Triggered = b.triggered()
+	}
+	if r.imports != "" {
+		body.Import = b.importID
+	}
+	if r.Postconditions != nil {
+		body.Verify = b.verify
+	}
+	if slices.ContainsFunc(r.Provisioners, func(p *config.Provisioner) bool { return !p.OnDestroy }) {
+		body.Provision = b.provision
+	}
+	return body, diags
+}
+
+// validate checks the parts of the block that validate does not otherwise run.
+func (b *bound) validate() hcl.Diagnostics {
+	anyone, self := program.Instance{Placeholder: varying(b.Repetition) != nil}, cty.UnknownVal(b.schema.Type())
+	diags := b.validateIgnored()
+	if b.Postconditions != nil {
+		diags = append(diags, b.verify(anyone, self)...)
+	}
+	for _, p := range b.Provisioners {
+		_, more := b.module.prepare(p, b.withSelf(anyone, self))
+		diags = append(diags, more...)
+	}
+	return diags
+}
+
+func (b *bound) config(inst program.Instance) (cty.Value, hcl.Diagnostics) {
+	ctx := forInstance(b.ctx, inst)
+	var diags hcl.Diagnostics
+	if b.checked != nil {
+		if diags = b.checked.conditions(b.env, ctx, inst, before, "Resource precondition failed", hcl.DiagError); diags.HasErrors() {
+			return cty.UnknownVal(b.schema.Type()), diags
+		}
+	}
+	v, more := b.block.Value(ctx)
+	return v, slices.Concat(diags, more, b.checkEphemeral(v))
+}
+
+func (b *bound) verify(inst program.Instance, self cty.Value) hcl.Diagnostics {
+	return b.checked.conditions(b.env, b.withSelf(inst, self), inst, after, "Resource postcondition failed", hcl.DiagError)
+}
+
+// withSelf also lets the resource read the same instance by its own name.
+func (b *bound) withSelf(inst program.Instance, self cty.Value) *hcl.EvalContext {
+	ctx := with(forInstance(b.ctx, inst), []string{"self"}, self)
+	if !b.uses.ownName {
+		return ctx
+	}
+	if i, ok := inst.Key.AsInt(); ok {
+		self = cty.TupleVal(append(slices.Repeat([]cty.Value{cty.DynamicVal}, i), self))
+	} else if key, ok := inst.Key.AsString(); ok {
+		self = cty.ObjectVal(map[string]cty.Value{key: self})
+	} else if inst.Placeholder {
+		self = cty.DynamicVal
+	}
+	return with(ctx, strings.Split(b.uses.owner, "."), self)
+}
+
+// checkEphemeral refuses an ephemeral value in an argument that is stored.
+func (b *bound) checkEphemeral(v cty.Value) (diags hcl.Diagnostics) {
+	if b.Addr.Mode == addr.Ephemeral || !v.HasMarkDeep(mark.Ephemeral) {
+		return nil
+	}
+	_, marked := v.UnmarkDeepWithPaths()
+	for _, m := range marked {
+		writeOnly := slices.ContainsFunc(attributesAlong(b.schema.Block, m.Path), func(a *provider.Attribute) bool { return a.WriteOnly })
+		if m.Marks.Has(mark.Ephemeral) && !writeOnly {
+			at := b.block.Locate(m.Path)
+			diags = append(diags, diag.Error(at, "Ephemeral value used in non-ephemeral context", "The attribute %s is stored, so it cannot take an ephemeral value. Only a write-only attribute can.", expr.Path(m.Path))...)
+		}
+	}
+	return diags
+}
+
+// attributesAlong returns the schemas of the attributes that path goes through, outermost first.
+func attributesAlong(block *provider.Block, path cty.Path) (along []*provider.Attribute) {
+	for _, step := range path {
+		name, ok := step.(cty.GetAttrStep)
+		if !ok {
+			continue
+		}
+		if a := block.Attributes[name.Name]; a != nil {
+			if along = append(along, a); a.Nested == nil {
+				break
+			}
+			block = a.Nested.Block
+		} else if nested := block.Blocks[name.Name]; nested != nil {
+			block = nested.Block
+		}
+	}
+	return along
+}
+
+// meta evaluates the module's provider_meta block for the resource's provider.
+func (b *bound) meta() (cty.Value, hcl.Diagnostics) {
+	body := b.module.Module.ProviderMeta[b.Provider.Name]
+	if body == nil {
+		return cty.NilVal, nil
+	}
+	return memo(b.env, body, func() (cty.Value, hcl.Diagnostics) {
+		var schema *provider.Schema
+		p, err := b.env.Provider(b.provider.id.source)
+		if err == nil {
+			schema, err = p.Schema(b.env.Context(), provider.KindMeta, "")
+		}
+		if errors.Is(err, provider.ErrNoSuchType) || err == nil && (schema == nil || schema.Block == nil) {
+			return cty.NilVal, diag.Error(body.MissingItemRange().Ptr(), "Provider "+string(b.provider.id.source)+" doesn't support provider_meta", "The module has a provider_meta block for a provider that takes none.")
+		}
+		if err != nil {
+			return cty.NilVal, diag.FromError("Failed provider schema lookup", err)
+		}
+		v, diags := b.module.matcher.Match(body, schema.Block, nil).Value(b.ctx)
+		v, _ = v.UnmarkDeep()
+		return v, diags
+	})
+}

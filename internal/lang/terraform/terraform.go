@@ -1,0 +1,110 @@
+// Package terraform compiles a Terraform configuration to a program.
+//
+// Each declaration becomes one node. Names are resolved here, once, so that
+// during a walk a node builds one evaluation context per scope, which holds only
+// what it refers to and serves all of its instances.
+package terraform
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/lang/terraform/decode"
+	"hearth/internal/lang/terraform/expr"
+	"hearth/internal/lang/terraform/funcs"
+	"hearth/internal/lang/terraform/moves"
+	"hearth/internal/program"
+	"hearth/internal/state"
+)
+
+// Options adapt a configuration for the console and for tests. Variables are in the tree.
+type Options struct {
+	// Console adds the function type.
+	Console bool
+	// Providers replace, or add to, the root module's provider blocks.
+	Providers map[config.ProviderName]*config.Provider
+	// Extra holds names that those blocks see, such as run. They hide the module's own.
+	Extra map[string]cty.Value
+	// Modules replaces each module, by its address without keys, with fixed outputs. The others are null.
+	Modules map[addr.Scope]map[string]cty.Value
+}
+
+// Program is a compiled configuration.
+type Program struct {
+	*program.Program
+	root *module
+}
+
+// compiler holds what the modules of a configuration share.
+type compiler struct {
+	options    Options
+	matcher    decode.Matcher
+	checkables []*checkable
+	removals   removals
+	// stateless has the functions for what runs outside any scope.
+	stateless func() *hcl.EvalContext
+}
+
+// Compile resolves every name in a tree that loaded without errors. If there are
+// errors, the program leaves out what they concern, and must not be planned.
+func Compile(tree *config.Tree, options Options) (*Program, hcl.Diagnostics) {
+	c := &compiler{options: options, removals: removals{}, stateless: sync.OnceValue(func() *hcl.EvalContext {
+		return &hcl.EvalContext{Functions: funcs.Table(funcs.Options{Impure: true})}
+	})}
+	table, diags := moves.New(tree)
+	root := c.newModule(tree, nil, &diags)
+	root.compile()
+	imports := root.addImports()
+	finish := func(env program.Env, complete bool) ([]state.Check, hcl.Diagnostics) {
+		var diags hcl.Diagnostics
+		if env.Phase() == program.Plan && complete {
+			diags = append(root.checkMoves(env), root.checkImports(env, imports)...)
+		}
+		return root.walk(env).checks.report(c.checkables, complete), distinct(diags)
+	}
+	return &Program{&program.Program{Root: root.scope, Move: table.Move, Removal: c.removals.of, Finish: finish}, root}, distinct(diags)
+}
+
+// distinct drops the repeats that come from a module with several callers.
+func distinct(diags hcl.Diagnostics) hcl.Diagnostics {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool {
+		text := d.Error()
+		repeat := seen[text]
+		seen[text] = true
+		return repeat
+	})
+}
+
+// Context returns what the traversals refer to in the root scope of engine.Inspect.
+// They may also read output.NAME, and the names in extra, which hide the module's own.
+func (p *Program) Context(root program.Env, traversals []hcl.Traversal, extra map[string]cty.Value) (*hcl.EvalContext, hcl.Diagnostics) {
+	return p.context(root, traversals, extra, p.root.Module.Libraries)
+}
+
+// Eval evaluates an expression as Context describes. It may call any required provider's functions.
+func (p *Program) Eval(root program.Env, e hcl.Expression, extra map[string]cty.Value) (cty.Value, hcl.Diagnostics) {
+	ctx, diags := p.context(root, e.Variables(), extra, librariesCalled(e, slices.Collect(maps.Keys(p.root.Module.Requirements))))
+	if diags.HasErrors() {
+		return cty.DynamicVal, diags
+	}
+	v, more := expr.Eval(e, ctx)
+	return v, append(diags, more...)
+}
+
+func (p *Program) context(root program.Env, traversals []hcl.Traversal, extra map[string]cty.Value, libraries []string) (*hcl.EvalContext, hcl.Diagnostics) {
+	var diags hcl.Diagnostics
+	u := &uses{module: p.root, diags: &diags, extra: extra}
+	u.traversals(traversals, place{outputs: true})
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	functions, more := p.root.withLibraries(root, libraries)
+	return u.contextUnder(functions, root), append(diags, more...)
+}

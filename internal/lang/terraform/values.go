@@ -1,0 +1,125 @@
+package terraform
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/lang/terraform/expr"
+	"hearth/internal/mark"
+	"hearth/internal/program"
+	"hearth/internal/state"
+)
+
+// source gives a variable what it is set to.
+type source func(program.Env) (config.Value, hcl.Diagnostics)
+
+func (m *module) addVariable(v *config.Variable) {
+	name := "var." + v.Name
+	u := m.newUses(name).rules(place{}, v.Validations)
+	node := &program.Node{Name: name, Range: v.Range, Refs: u.refs, Input: m.parent == nil && len(u.refs) == 0}
+	given, blame := m.rootSource(v), v.Range
+	if m.parent != nil {
+		given, blame = m.argumentSource(v, node)
+	}
+	checked := m.newCheckable("var", name, v.Validations, nil)
+	node.Value = func(env program.Env) (cty.Value, hcl.Diagnostics) {
+		value, diags := given(env)
+		own, more := v.Take(value, blame)
+		if !v.Ephemeral && value.Value != cty.NilVal && value.Value.HasMarkDeep(mark.Ephemeral) {
+			more = diag.Error(&blame, "Variable does not allow ephemeral value", "The value used for the variable %q is ephemeral, but it is not configured to allow one.", v.Name)
+		}
+		own, diags = v.Mark(own), append(diags, more...)
+		if checked != nil && !diags.HasErrors() {
+			ctx, more := u.context(env)
+			if diags = append(diags, more...); !more.HasErrors() {
+				diags = append(diags, checked.validations(env, with(ctx, []string{"var", v.Name}, own), v, blame)...)
+			}
+		}
+		// What is valid must not hang on one choice of inputs, which count and conditions may guard.
+		if env.Phase() == program.Validate {
+			own = v.Mark(cty.UnknownVal(v.Type))
+		}
+		return own, diags
+	}
+	m.add(node)
+}
+
+func (m *module) rootSource(v *config.Variable) source {
+	return func(env program.Env) (config.Value, hcl.Diagnostics) {
+		value, set := m.Options().Variables[v.Name]
+		switch {
+		case env.Phase() == program.Validate, env.Phase() == program.Inspect && !set && v.Required():
+			return config.Value{Value: cty.UnknownVal(v.Type)}, nil
+		case set && v.Deprecated != "" && env.Phase() == program.Plan:
+			return value, diag.Warning(&v.Range, "Deprecated variable used from the root module", "The root module contains the variable %q marked as deprecated with the following message:\n%s", v.Name, v.Deprecated)
+		default:
+			return value, nil
+		}
+	}
+}
+
+// argumentSource evaluates the call's argument for v, and gives node its references.
+func (m *module) argumentSource(v *config.Variable, node *program.Node) (source, hcl.Range) {
+	argument := m.Call.Arguments[v.Name]
+	if argument == nil {
+		if v.Required() {
+			m.errorf(m.Call.Range, "Missing required argument", "The argument %q is required, but no definition was found.", v.Name)
+		}
+		return func(program.Env) (config.Value, hcl.Diagnostics) { return config.Value{}, nil }, v.Range
+	}
+	if v.Deprecated != "" {
+		*m.diags = append(*m.diags, diag.Warning(&argument.NameRange, "Variable marked as deprecated by the module author", "Variable %q is marked as deprecated with the following message:\n%s", v.Name, v.Deprecated)...)
+	}
+	u := m.parent.newUses("").expressions(place{Repetition: m.Call.Repetition}, argument.Expr)
+	node.Refs = append(shifted(u.refs, 1), node.Refs...)
+	repeated := varying(m.Call.Repetition)
+	e, context := expr.Share(argument.Expr, repeated), u.context
+	if repeated != nil {
+		context = u.shared
+	}
+	return func(env program.Env) (config.Value, hcl.Diagnostics) {
+		ctx, diags := context(env.Parent())
+		value, diags := evalUnlessFailed(e, forInstance(ctx, env.Instance()), diags)
+		return config.Value{Value: value}, diags
+	}, argument.Expr.Range()
+}
+
+func (m *module) addLocal(local *hcl.Attribute) {
+	u, e := m.newUses("local."+local.Name).expressions(place{}, local.Expr), expr.Share(local.Expr, nil)
+	m.add(&program.Node{Name: u.owner, Range: local.NameRange, Refs: u.refs, Value: func(env program.Env) (cty.Value, hcl.Diagnostics) {
+		return u.eval(env, e)
+	}})
+}
+
+func (m *module) addOutput(o *config.Output) {
+	u := m.newUses("output."+o.Name).expressions(place{}, o.Expr).rules(place{}, o.Preconditions).dependsOn(o.DependsOn, nil)
+	if o.Ephemeral && m.parent == nil {
+		m.errorf(o.Range, "Invalid output configuration", "Root modules are not allowed to have outputs defined as ephemeral.")
+	}
+	e, checked := expr.Share(o.Expr, nil), m.newCheckable("output", u.owner, o.Preconditions, nil)
+	eval := func(env program.Env) (state.Output, hcl.Diagnostics) {
+		ctx, diags := u.context(env)
+		if checked != nil && !diags.HasErrors() {
+			diags = append(diags, checked.conditions(env, ctx, program.Instance{}, before, "Module output value precondition failed", hcl.DiagError)...)
+		}
+		value, diags := evalUnlessFailed(e, ctx, diags)
+		if more := m.checkOutput(o, value); more != nil {
+			value, diags = cty.DynamicVal, append(diags, more...)
+		}
+		return state.Output{Value: o.Mark(value), Sensitive: o.Sensitive, Description: o.Description}, diags
+	}
+	m.add(&program.Node{Name: u.owner, Range: o.Range, Refs: u.refs, Output: &program.Output{Name: o.Name, Eval: eval, OmitNull: true}})
+}
+
+func (m *module) checkOutput(o *config.Output, value cty.Value) hcl.Diagnostics {
+	switch {
+	case !value.ContainsMarked():
+	case !o.Ephemeral && value.HasMarkDeep(mark.Ephemeral):
+		return diag.Error(&o.Range, "Output does not allow ephemeral value", "The value that was generated for the output is ephemeral, but it is not configured to allow one.")
+	case !o.Sensitive && m.parent == nil && value.HasMarkDeep(mark.Sensitive):
+		return diag.Error(&o.Range, "Output refers to sensitive values", "To reduce the risk of accidentally exporting sensitive data that was intended to be only internal, any root module output containing sensitive data must be explicitly marked as sensitive.\n\nIf you do intend to export this data, annotate the output value as sensitive by adding the following argument:\n    sensitive = true")
+	}
+	return nil
+}
