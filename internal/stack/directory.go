@@ -18,10 +18,10 @@ import (
 	"hearth/internal/diag"
 	"hearth/internal/environ"
 	"hearth/internal/install"
+	"hearth/internal/lang/terraform"
 	"hearth/internal/lang/terraform/config"
 	"hearth/internal/provider"
 	terraformprovider "hearth/internal/provider/terraform"
-	"hearth/internal/stack/pending/terraform"
 	"hearth/internal/state"
 	"hearth/internal/state/backend"
 )

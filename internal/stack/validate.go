@@ -23,7 +23,6 @@ func (d Directory) Validate(ctx context.Context, files *Files) hcl.Diagnostics {
 		return diags
 	}
 	// The root's own warnings come again with the tree, and those about values do not matter here.
-	d.Compile.Validate = true
 	_, compiled, providers, diags := d.compile(root)
 	if diags.HasErrors() {
 		return diags

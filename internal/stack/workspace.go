@@ -7,10 +7,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"hearth/internal/diag"
+	"hearth/internal/lang/terraform"
 	"hearth/internal/lang/terraform/config"
 	"hearth/internal/plan"
 	"hearth/internal/program"
-	"hearth/internal/stack/pending/terraform"
 	"hearth/internal/state/backend"
 )
 

@@ -81,9 +81,7 @@ func (u *uses) shared(env program.Env) (*hcl.EvalContext, hcl.Diagnostics) {
 }
 
 func (u *uses) contextUnder(functions *hcl.EvalContext, env program.Env) *hcl.EvalContext {
-	variables := u.names.attributes(env)
-	maps.Copy(variables, u.extra)
-	return expr.NewContext(functions, variables)
+	return expr.NewContext(functions, u.names.attributes(env))
 }
 
 func (n *name) attributes(env program.Env) map[string]cty.Value {

@@ -79,9 +79,6 @@ func positions(env program.Env, declaration any, expand func() program.Expansion
 
 // checkMoves refuses a move away from something that is still declared.
 func (m *module) checkMoves(env program.Env) (diags hcl.Diagnostics) {
-	if _, overridden := m.options.Modules[m.Scope]; overridden {
-		return nil
-	}
 	for _, moved := range m.Module.Moved {
 		if m.find(env, moved.From, moves.Whole(moved)) == present {
 			diags = append(diags, diag.Error(&moved.Range, "Moved object still exists", "This statement declares a move from %s, but that is still declared.\n\nChange your configuration so that it will be declared as %s instead.", moved.From, moved.To)...)

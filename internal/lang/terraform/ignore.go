@@ -24,24 +24,31 @@ func (b *bound) validateIgnored() (diags hcl.Diagnostics) {
 	return diags
 }
 
-// ignore returns config with what ignore_changes names taken from prior.
+// ignore is keep for a configuration, which cannot set what only the provider decides.
 func (b *bound) ignore(prior, config cty.Value) cty.Value {
-	if prior.IsNull() {
-		return config
-	}
-	if b.IgnoreAll {
-		// No configuration can set what only the provider decides.
-		config, _ = cty.Transform(prior, func(path cty.Path, v cty.Value) (cty.Value, error) {
+	if config = b.keep(prior, config); b.IgnoreAll {
+		config, _ = cty.Transform(config, func(path cty.Path, v cty.Value) (cty.Value, error) {
 			if along := attributesAlong(b.schema.Block, path); len(along) > 0 && readOnly(along[len(along)-1]) {
 				return cty.NullVal(v.Type()), nil
 			}
 			return v, nil
 		})
 	}
-	for _, t := range b.IgnoreChanges {
-		config = keepPrior(prior, config, t)
-	}
 	return config
+}
+
+// keep returns object with what ignore_changes names taken from prior.
+func (b *bound) keep(prior, object cty.Value) cty.Value {
+	if prior.IsNull() {
+		return object
+	}
+	if b.IgnoreAll {
+		return prior
+	}
+	for _, t := range b.IgnoreChanges {
+		object = keepPrior(prior, object, t)
+	}
+	return object
 }
 
 // keepPrior returns config with the part at path as it is in prior, where both have it.

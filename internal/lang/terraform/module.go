@@ -1,18 +1,15 @@
 package terraform
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
 
 	"hearth/internal/addr"
 	"hearth/internal/diag"
 	"hearth/internal/lang/terraform/config"
 	"hearth/internal/program"
-	"hearth/internal/state"
 )
 
 // module is one module at one place in the tree. All its instances share its scope.
@@ -51,10 +48,6 @@ func (m *module) errorf(at hcl.Range, summary, format string, args ...any) {
 func (m *module) add(n *program.Node) { m.scope.Nodes = append(m.scope.Nodes, n) }
 
 func (m *module) compile() {
-	if outputs, overridden := m.options.Modules[m.Scope]; overridden {
-		m.addFixedOutputs(outputs)
-		return
-	}
 	m.addProviders()
 	for _, v := range byName(m.Module.Variables) {
 		m.addVariable(v)
@@ -86,16 +79,6 @@ func byName[T any](table map[string]T) []T {
 		list = append(list, table[name])
 	}
 	return list
-}
-
-func (m *module) addFixedOutputs(values map[string]cty.Value) {
-	for _, o := range byName(m.Module.Outputs) {
-		value := o.Mark(cmp.Or(values[o.Name], cty.NullVal(cty.DynamicPseudoType)))
-		m.add(&program.Node{Name: "output." + o.Name, Range: o.Range, Output: &program.Output{
-			Name: o.Name,
-			Eval: func(program.Env) (state.Output, hcl.Diagnostics) { return state.Output{Value: value}, nil },
-		}})
-	}
 }
 
 // outward returns the scope that is n levels around env.

@@ -23,8 +23,8 @@ type place struct {
 	self bool
 	// check allows that block's own data source.
 	check *config.Check
-	// outputs allows output.NAME.
-	outputs bool
+	// afterwards is the console or a test, which may read output.NAME and sees the real variables.
+	afterwards bool
 	// destroying allows no declarations at all.
 	destroying bool
 	// explicit marks the references of a depends_on.
@@ -35,7 +35,7 @@ type place struct {
 type uses struct {
 	*module
 	diags *hcl.Diagnostics
-	// owner is the node that the expressions belong to, and extra hides the module's names.
+	// owner is the node that the expressions belong to, and extra is as in Options.
 	owner string
 	extra map[string]cty.Value
 
@@ -137,7 +137,12 @@ func (u *uses) node(t hcl.Traversal, n int, node string, in place) {
 
 func (u *uses) resolve(t hcl.Traversal, in place) hcl.Diagnostics {
 	root, word, at := t.RootName(), expr.NameAt(t, 1), t.SourceRange().Ptr()
-	if _, ok := u.extra[root]; ok {
+	switch extra, ok := u.extra[root]; {
+	case ok && root != "var":
+		u.bind(t, 1, func(program.Env) cty.Value { return extra })
+		return nil
+	case ok && extra.Type().HasAttribute(word) && (!in.afterwards || u.Module.Variables[word] == nil):
+		u.bind(t, 2, func(program.Env) cty.Value { return extra.GetAttr(word) })
 		return nil
 	}
 	if in.destroying && !slices.Contains([]string{"self", "count", "path", "terraform", "tofu"}, root) && root+"."+word != "each.key" {
@@ -163,7 +168,7 @@ func (u *uses) resolve(t hcl.Traversal, in place) hcl.Diagnostics {
 	case "module":
 		return u.resolveCall(t, in)
 	case "output":
-		if in.outputs {
+		if in.afterwards {
 			return resolveValue(u, t, in, m.Outputs, "output value")
 		}
 	case "template", "lazy", "arg":

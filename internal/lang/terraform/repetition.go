@@ -33,8 +33,9 @@ func (u *uses) repeat(r config.Repetition) expander {
 	case r.Count == nil:
 		return nil
 	}
-	own := u.newUses(u.owner).expressions(place{}, e)
+	own := u.newUses(u.owner)
 	own.extra = u.extra
+	own.expressions(place{}, e)
 	for _, ref := range own.refs {
 		u.refer(ref)
 	}

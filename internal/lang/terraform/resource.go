@@ -126,7 +126,7 @@ func (r *resource) bind(env program.Env, schema *provider.Schema) (*program.Body
 		return body, append(diags, b.validate()...)
 	}
 	if r.IgnoreAll || r.IgnoreChanges != nil {
-		body.Ignore = b.ignore
+		body.Ignore, body.Keep = b.ignore, b.keep
 	}
 	if r.triggers != nil {
 		body.Triggered = b.triggered()

@@ -13,7 +13,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"hearth/internal/addr"
 	"hearth/internal/lang/terraform/config"
 	"hearth/internal/lang/terraform/decode"
 	"hearth/internal/lang/terraform/expr"
@@ -29,16 +28,15 @@ type Options struct {
 	Console bool
 	// Providers replace, or add to, the root module's provider blocks.
 	Providers map[config.ProviderName]*config.Provider
-	// Extra holds names that those blocks see, such as run. They hide the module's own.
+	// Extra holds names that those blocks see, such as run. The attributes of
+	// var hide the module's variables of the same names.
 	Extra map[string]cty.Value
-	// Modules replaces each module, by its address without keys, with fixed outputs. The others are null.
-	Modules map[addr.Scope]map[string]cty.Value
 }
 
-// Program is a compiled configuration.
-type Program struct {
-	*program.Program
-	root *module
+// Compiled is a compiled configuration.
+type Compiled struct {
+	Program *program.Program
+	root    *module
 }
 
 // compiler holds what the modules of a configuration share.
@@ -53,7 +51,7 @@ type compiler struct {
 
 // Compile resolves every name in a tree that loaded without errors. If there are
 // errors, the program leaves out what they concern, and must not be planned.
-func Compile(tree *config.Tree, options Options) (*Program, hcl.Diagnostics) {
+func Compile(tree *config.Tree, options Options) (*Compiled, hcl.Diagnostics) {
 	c := &compiler{options: options, removals: removals{}, stateless: sync.OnceValue(func() *hcl.EvalContext {
 		return &hcl.EvalContext{Functions: funcs.Table(funcs.Options{Impure: true})}
 	})}
@@ -68,7 +66,7 @@ func Compile(tree *config.Tree, options Options) (*Program, hcl.Diagnostics) {
 		}
 		return root.walk(env).checks.report(c.checkables, complete), distinct(diags)
 	}
-	return &Program{&program.Program{Root: root.scope, Move: table.Move, Removal: c.removals.of, Finish: finish}, root}, distinct(diags)
+	return &Compiled{&program.Program{Root: root.scope, Move: table.Move, Removal: c.removals.of, Finish: finish}, root}, distinct(diags)
 }
 
 // distinct drops the repeats that come from a module with several callers.
@@ -83,13 +81,13 @@ func distinct(diags hcl.Diagnostics) hcl.Diagnostics {
 }
 
 // Context returns what the traversals refer to in the root scope of engine.Inspect.
-// They may also read output.NAME, and the names in extra, which hide the module's own.
-func (p *Program) Context(root program.Env, traversals []hcl.Traversal, extra map[string]cty.Value) (*hcl.EvalContext, hcl.Diagnostics) {
+// They may also read output.NAME, and the names in extra, whose var adds to the module's variables.
+func (p *Compiled) Context(root program.Env, traversals []hcl.Traversal, extra map[string]cty.Value) (*hcl.EvalContext, hcl.Diagnostics) {
 	return p.context(root, traversals, extra, p.root.Module.Libraries)
 }
 
 // Eval evaluates an expression as Context describes. It may call any required provider's functions.
-func (p *Program) Eval(root program.Env, e hcl.Expression, extra map[string]cty.Value) (cty.Value, hcl.Diagnostics) {
+func (p *Compiled) Eval(root program.Env, e hcl.Expression, extra map[string]cty.Value) (cty.Value, hcl.Diagnostics) {
 	ctx, diags := p.context(root, e.Variables(), extra, librariesCalled(e, slices.Collect(maps.Keys(p.root.Module.Requirements))))
 	if diags.HasErrors() {
 		return cty.DynamicVal, diags
@@ -98,10 +96,10 @@ func (p *Program) Eval(root program.Env, e hcl.Expression, extra map[string]cty.
 	return v, append(diags, more...)
 }
 
-func (p *Program) context(root program.Env, traversals []hcl.Traversal, extra map[string]cty.Value, libraries []string) (*hcl.EvalContext, hcl.Diagnostics) {
+func (p *Compiled) context(root program.Env, traversals []hcl.Traversal, extra map[string]cty.Value, libraries []string) (*hcl.EvalContext, hcl.Diagnostics) {
 	var diags hcl.Diagnostics
 	u := &uses{module: p.root, diags: &diags, extra: extra}
-	u.traversals(traversals, place{outputs: true})
+	u.traversals(traversals, place{afterwards: true})
 	if diags.HasErrors() {
 		return nil, diags
 	}

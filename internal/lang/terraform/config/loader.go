@@ -105,16 +105,27 @@ func (l *Loader) parseDir(dir string) (*Module, hcl.Diagnostics) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, f := range files {
 		group.Go(func() error {
-			source, err := l.read(f.name)
-			if f.diags = unreadable(f.name, err); err == nil {
-				f.source = source
-				f.body, f.diags = Parse(f.name, source)
-			}
+			l.load(f)
 			return nil
 		})
 	}
 	_ = group.Wait() // each file keeps its own problems
 	return decodeModule(files)
+}
+
+// File reads and parses one file that is not part of a module, such as a test. The body is nil if there are errors.
+func (l *Loader) File(name string) (hcl.Body, hcl.Diagnostics) {
+	f := &file{name: cleanPath(name)}
+	l.load(f)
+	return f.body, f.diags
+}
+
+func (l *Loader) load(f *file) {
+	source, err := l.read(f.name)
+	if f.diags = unreadable(f.name, err); err == nil {
+		f.source = source
+		f.body, f.diags = Parse(f.name, source)
+	}
 }
 
 // configFiles picks the configuration files among the sorted names. x.tofu hides x.tf.

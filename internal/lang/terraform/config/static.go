@@ -29,6 +29,15 @@ func (t *Tree) Constant(root, name string) (cty.Value, bool) {
 	}
 }
 
+// Static evaluates an expression that may read variables and locals, but nothing that needs a state.
+func (t *Tree) Static(e hcl.Expression) (cty.Value, hcl.Diagnostics) {
+	var d decoder
+	if v, ok := d.staticValue(t, e); ok {
+		return v, d.diags
+	}
+	return cty.DynamicVal, d.diags
+}
+
 // StaticAttributes evaluates a body, such as the backend's, that may read variables
 // and locals but nothing that needs a state. Nested blocks become objects.
 func (t *Tree) StaticAttributes(body hcl.Body) (map[string]cty.Value, hcl.Diagnostics) {
@@ -48,7 +57,7 @@ func (d *decoder) staticBody(t *Tree, body hcl.Body) map[string]cty.Value {
 	}
 	d.ok(diags)
 	for _, attr := range inOrder(attrs) {
-		if v, ok := d.staticValue(t, attr.Expr, attr.Name); ok {
+		if v, ok := d.staticValue(t, attr.Expr); ok {
 			values[attr.Name] = v
 		}
 	}
@@ -56,7 +65,7 @@ func (d *decoder) staticBody(t *Tree, body hcl.Body) map[string]cty.Value {
 }
 
 func (d *decoder) staticText(t *Tree, e hcl.Expression, name string) string {
-	v, ok := d.staticValue(t, e, name)
+	v, ok := d.staticValue(t, e)
 	if !ok {
 		return ""
 	}
@@ -70,14 +79,14 @@ func (d *decoder) staticText(t *Tree, e hcl.Expression, name string) string {
 	return v.AsString()
 }
 
-func (d *decoder) staticValue(t *Tree, e hcl.Expression, name string) (cty.Value, bool) {
+func (d *decoder) staticValue(t *Tree, e hcl.Expression) (cty.Value, bool) {
 	v, diags := static{}.eval(t, e)
 	switch {
 	case !d.ok(diags):
 	case v.ContainsMarked():
-		d.errorf(e.Range(), "Sensitive value not allowed", "The argument %q is stored in plain text, so it cannot be made from a sensitive or an ephemeral value.", name)
+		d.errorf(e.Range(), "Sensitive value not allowed", "This argument is stored in plain text, so it cannot be made from a sensitive or an ephemeral value.")
 	case !v.IsWhollyKnown():
-		d.errorf(e.Range(), "Unable to compute static value", "The argument %q must be known before the plan.", name)
+		d.errorf(e.Range(), "Unable to compute static value", "This argument must be known before the plan.")
 	default:
 		return v, true
 	}
