@@ -239,7 +239,13 @@ type sessionLog Session
 func (*sessionLog) Ready() error { return nil }
 
 func (l *sessionLog) Append(batch []byte) error {
-	s := (*Session)(l)
+	if err := (*Session)(l).append(batch); err != nil {
+		return fmt.Errorf("the store %s: %w", l.store, err)
+	}
+	return nil
+}
+
+func (s *Session) append(batch []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.exists {
