@@ -18,9 +18,9 @@ var heatIsWrong = map[string][]string{
 	// Heat builds this load balancer from a type that it ships as a template, and the oracle lacks.
 	"openstack_heat-templates/cfn/F17/AutoScalingCeilometer.yaml": {"-e", "testdata/stock-alarm.yaml"},
 	// The members' type is a parameter with no value, and the oracle tries a dummy string as a type.
-	"openstack_heat-templates/openshift-origin/F19/hot-template/openshift-scalable-cpu/openshift.yaml":         {"-P", "node_template=OS::Heat::None"},
-	"openstack_heat-templates/openshift-origin/F19/hot-template/openshift-scalable-cpu-nbgears/openshift.yaml": {"-P", "node_template=OS::Heat::None"},
-	"openstack_heat-templates/openshift-origin/F19/hot-template/openshift-scalable-nbgears/openshift.yaml":     {"-P", "node_template=OS::Heat::None"},
+	"openstack_heat-templates/openshift-origin/F19/hot-template/openshift-scalable-cpu/openshift.yaml":         {"-P", "asg_template_repo_address=OS::Heat::None"},
+	"openstack_heat-templates/openshift-origin/F19/hot-template/openshift-scalable-cpu-nbgears/openshift.yaml": {"-P", "asg_template_repo_address=OS::Heat::None"},
+	"openstack_heat-templates/openshift-origin/F19/hot-template/openshift-scalable-nbgears/openshift.yaml":     {"-P", "asg_template_repo_address=OS::Heat::None"},
 }
 
 func TestCorpusVerdicts(t *testing.T) {

@@ -18,21 +18,10 @@ func (r *resource) evaluate(env program.Env) (c native.Config, _ hcl.Diagnostics
 		return r.member.define(r.name), nil
 	}
 	ev := r.home.evaluator(env)
-	asMap := func(e *expr.Expr, what string) value.Value {
-		v := ev.Eval(e)
-		if v.IsKnown() && v.Truthy() && v.Kind() != value.KindMap {
-			ev.Diags = append(ev.Diags, diag.Error(e.Name().Range(), "Wrong type", "A resource's %s must be a map, not %s.", what, v.Kind())...)
-			return value.Unknown()
-		}
-		if v.IsKnown() && !v.Truthy() {
-			return value.Null()
-		}
-		return v
+	if !r.ignoresProperties() {
+		c.Properties = ev.Eval(r.source.Properties)
 	}
-	c.Properties = asMap(r.source.Properties, "properties")
-	c.Metadata = asMap(r.source.Metadata, "metadata")
-	c.UpdatePolicy = asMap(r.source.UpdatePolicy, "update policy")
-	c.ExternalID = ev.Eval(r.source.ExternalID)
+	c.Metadata, c.UpdatePolicy, c.ExternalID = ev.Eval(r.source.Metadata), ev.Eval(r.source.UpdatePolicy), ev.Eval(r.source.ExternalID)
 	return c, ev.Diags
 }
 
@@ -51,14 +40,20 @@ func (r *resource) configure(env program.Env) (native.Config, hcl.Diagnostics) {
 		c.Properties, _ = typ.Convert(c.Properties) // Heat neither checks nor applies them
 		return c, diags
 	}
-	if r.nested != nil {
-		c.Properties = r.conceal(c.Properties)
-		return c, diags
-	}
 	var problems []schema.Problem
-	c.Properties, problems = typ.Convert(r.described(c.Properties))
-	diags = append(diags, r.explain(r.place, problems)...)
-	c.Properties = r.concealMembers(c.Properties)
+	if r.nested != nil { // its parameters are checked when it is opened
+		c.Properties = r.conceal(c.Properties)
+	} else {
+		c.Properties, problems = typ.Convert(r.described(c.Properties))
+		if r.level.ValidateOnly { // a stack must not turn invalid as it ages
+			problems = append(problems, typ.Expired(c.Properties)...)
+		}
+		diags = append(diags, r.explain(r.place, problems)...)
+		c.Properties = r.concealMembers(c.Properties)
+	}
+	if typ.UpdatePolicy == nil && c.UpdatePolicy.Len() > 0 && !r.ignoresProperties() {
+		diags = append(diags, diag.Error(r.key.Range(), "Invalid update policy", "A resource of this type takes no update policy.")...)
+	}
 	c.UpdatePolicy, problems = typ.ConvertUpdatePolicy(c.UpdatePolicy)
 	policy := expr.Place{Key: r.key}
 	if r.source != nil {

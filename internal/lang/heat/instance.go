@@ -118,16 +118,22 @@ func (b builder) link(r *resource) {
 	parts := []*expr.Expr{source.Properties, source.Metadata, source.UpdatePolicy, source.DeletionPolicy, source.ExternalID}
 	if r.enabled == expr.False {
 		for _, e := range parts {
-			b.SurveyDisabled(e)
+			b.SurveyUnused(e, nil)
 		}
 		return
 	}
 	b.Doubtful = r.enabled == expr.Undecided
 	defer func() { b.Doubtful = false }()
 	for _, e := range parts {
-		b.Survey(e, func(u expr.Use) {
+		ignored, survey := e == source.Properties && r.ignoresProperties(), b.Survey
+		if ignored {
+			survey = b.SurveyUnused
+		} else if e.IsCall() && (e == source.Properties || e == source.UpdatePolicy) {
+			b.report(b.Doubtful, diag.Error(e.Name().Range(), "Function not allowed here", "Heat needs the keys of this map written out. A function can give the value of each."))
+		}
+		survey(e, func(u expr.Use) {
 			other, err := b.check(u, r.name)
-			if err != nil {
+			if err != nil && (other == nil || !ignored) {
 				b.report(u.Doubtful, expr.Explain(u.Call, err))
 			}
 			if other != nil && !u.Doubtful {

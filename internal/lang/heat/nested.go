@@ -121,11 +121,10 @@ func (o *opening) nest(t *template.Template, arguments value.Value, role schema.
 }
 
 func (o *opening) facade() *expr.Facade {
-	f := &expr.Facade{Metadata: o.config.Metadata, UpdatePolicy: o.config.UpdatePolicy, DeletionPolicy: value.String("Delete")}
-	for _, v := range []*value.Value{&f.Metadata, &f.UpdatePolicy} {
-		if v.IsNull() {
-			*v = value.EmptyMap()
-		}
+	// A template, as a type, takes no update policy.
+	f := &expr.Facade{Metadata: o.config.Metadata, UpdatePolicy: value.EmptyMap(), DeletionPolicy: value.String("Delete")}
+	if f.Metadata.IsNull() {
+		f.Metadata = value.EmptyMap()
 	}
 	if o.retain {
 		f.DeletionPolicy = value.String("Retain")

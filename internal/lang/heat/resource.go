@@ -47,6 +47,11 @@ func (r *resource) resolved() bool { return r.target.Type != nil }
 
 func (r *resource) is(typ string) bool { return r.resolved() && r.target.Type.Name == typ }
 
+// ignoresProperties is true of placeholders such as OS::Heat::None, in which Heat checks nothing but the references.
+func (r *resource) ignoresProperties() bool {
+	return r.nested == nil && r.resolved() && r.target.Type.AnyProperty
+}
+
 // doubtful reports whether an unknown condition may disable the resource, or one around it.
 func (r *resource) doubtful() bool {
 	return r != nil && (r.enabled == expr.Undecided || r.level.owner.doubtful())
@@ -107,7 +112,7 @@ func (r *resource) setDeletionPolicy(policy value.Value, anyCase bool, at *docum
 	}
 	r.retain, r.snapshot = is("Retain"), is("Snapshot")
 	switch {
-	case r.snapshot && r.resolved() && !r.target.Type.Snapshot:
+	case r.snapshot && r.resolved() && !r.target.Type.Snapshot && !r.ignoresProperties():
 		return diag.Error(at.Range(), "Invalid deletion policy", "A resource of this type has no snapshots.")
 	case policy.IsKnown() && !policy.IsNull() && !r.retain && !r.snapshot && !is("Delete"):
 		return diag.Error(at.Range(), "Invalid deletion policy", "%s is not one of Delete, Retain and Snapshot.%s",

@@ -25,7 +25,7 @@ var (
 // maxDigits is Python's own limit, which keeps conversion from taking quadratic time.
 const maxDigits = 4300
 
-func scalar(n *Node, tag string) value.Value {
+func scalar(n *Node, tag string, isKey bool) value.Value {
 	text := n.source
 	if tag == "" && n.style == plain {
 		tag = impliedTag(text)
@@ -35,6 +35,8 @@ func scalar(n *Node, tag string) value.Value {
 	case "", "!!str", "!!timestamp":
 		v = value.String(text)
 	case "!!null":
+	case "!!value":
+		v, ok = value.String(text), isKey
 	case "!!bool":
 		text = strings.ToLower(text)
 		v, ok = value.Bool(text == "yes" || text == "true" || text == "on"), impliedTag(text) == tag
@@ -49,7 +51,7 @@ func scalar(n *Node, tag string) value.Value {
 		refuseTag(n, tag)
 	}
 	if !ok {
-		refuse(n.Range(), "Invalid YAML", "This cannot be read as %s. If it is text, put it in quotes.", tag)
+		refuse(n.Range(), "Invalid YAML", "YAML takes this for a %s, which it cannot be. If it is text, put it in quotes.", tag)
 	}
 	return v
 }
@@ -60,6 +62,8 @@ func impliedTag(text string) string {
 		return "!!null"
 	case "yes", "Yes", "YES", "no", "No", "NO", "true", "True", "TRUE", "false", "False", "FALSE", "on", "On", "ON", "off", "Off", "OFF":
 		return "!!bool"
+	case "=", "<<":
+		return "!!value" // which only a key can be
 	}
 	switch {
 	case strings.IndexByte("+-.0123456789", text[0]) < 0:

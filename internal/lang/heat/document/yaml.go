@@ -17,6 +17,8 @@ type yamlReader struct {
 	// anchors holds nil for a node that is still being read.
 	anchors map[string]*Node
 	aliased int
+	// key is the last key that was met.
+	key *yaml.Node
 }
 
 func readYAML(f *File, text []byte) *Node {
@@ -99,7 +101,7 @@ func (r *yamlReader) read(y *yaml.Node, depth int) *Node {
 	}
 	switch {
 	case y.Kind == yaml.ScalarNode:
-		n.value = scalar(n, tag)
+		n.value = scalar(n, tag, y == r.key)
 	case y.Kind == yaml.MappingNode && (tag == "" || tag == "!!map"):
 		r.readMap(n, y.Content, depth)
 	case y.Kind == yaml.SequenceNode && (tag == "" || tag == "!!seq"):
@@ -134,6 +136,7 @@ func (r *yamlReader) readMap(n *Node, content []*yaml.Node, depth int) {
 	pairs := make([]*Node, 0, len(content))
 	for i := 0; i < len(content); i += 2 {
 		if y := content[i]; y.Kind != yaml.ScalarNode || y.Value != "<<" || y.Style != 0 {
+			r.key = y
 			pairs = append(pairs, asKey(r.read(y, depth+1)), r.read(content[i+1], depth+1))
 			continue
 		}

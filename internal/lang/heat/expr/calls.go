@@ -46,10 +46,18 @@ func ref(ev *Evaluator, _ *Expr, arg value.Value) (value.Value, error) {
 	return ev.Context.Parameter(arg.AsString())
 }
 
-func getAttr(ev *Evaluator, _ *Expr, args value.Value) (value.Value, error) {
+func getAttr(ev *Evaluator, e *Expr, args value.Value) (value.Value, error) {
 	return named("resource", args.Index(0), func(name string) (value.Value, error) {
-		return ev.Context.Attribute(name, args.Items()[1:])
+		return ev.Context.Attribute(name, attributePath(e, args))
 	})
+}
+
+// attributePath returns what follows the resource's name. An attribute written as null is none, where it may be left out.
+func attributePath(e *Expr, args value.Value) []value.Value {
+	if e.fn.values.has(Liberty) && e.args.Item(1).is(value.KindNull) {
+		return []value.Value{}
+	}
+	return args.Items()[1:]
 }
 
 // getAttrThenSelect keeps the path from the resource, which matters to groups.

@@ -60,13 +60,13 @@ var functions = sync.OnceValue(func() map[string][]*function {
 var table = sync.OnceValue(func() []*function { return slices.Concat(hotFunctions(), conditionFunctions(), cfnFunctions()) })
 
 func hotFunctions() []*function {
-	const attributePath = "[resource, attribute, path...]"
+	const withPath = "[resource, attribute, path...]"
 	return []*function{
 		{name: "get_param", values: since(Icehouse), conditions: since(Newton), call: getParam},
 		{name: "get_resource", values: since(Icehouse), role: reference, call: getResource},
-		{name: "get_attr", values: only(Icehouse), role: attribute, usage: attributePath, shaped: atLeast(2), call: getAttrThenSelect},
-		{name: "get_attr", values: between(Juno, Kilo), role: attribute, usage: attributePath, shaped: atLeast(2), call: getAttr},
-		{name: "get_attr", values: since(Liberty), role: attribute, usage: "[resource] or " + attributePath, shaped: atLeast(1), call: getAttr},
+		{name: "get_attr", values: only(Icehouse), role: attribute, usage: withPath, shaped: atLeast(2), call: getAttrThenSelect},
+		{name: "get_attr", values: between(Juno, Kilo), role: attribute, usage: withPath, shaped: atLeast(2), call: getAttr},
+		{name: "get_attr", values: since(Liberty), role: attribute, usage: "[resource] or " + withPath, shaped: atLeast(1), call: getAttr},
 		{name: "get_file", values: since(Icehouse), call: getFile},
 		facade("resource_facade", since(Icehouse), "", "metadata", "deletion_policy", "update_policy"),
 		{name: "list_join", values: between(Icehouse, Kilo), usage: "[delimiter, list]", shaped: exactly(2), pure: funcs.JoinStrings},

@@ -21,8 +21,8 @@ type Use struct {
 // a resource. It needs no resource to exist, and follows only the branches that may be taken.
 func (ev *Evaluator) Survey(e *Expr, use func(Use)) { ev.survey(e, suspect, use) }
 
-// SurveyDisabled reports only what Heat refuses even in a resource that is disabled.
-func (ev *Evaluator) SurveyDisabled(e *Expr) { ev.survey(e, malformed, nil) }
+// SurveyUnused is Survey for what Heat parses but never checks, as in a disabled resource. use may be nil.
+func (ev *Evaluator) SurveyUnused(e *Expr, use func(Use)) { ev.survey(e, malformed, use) }
 
 func (ev *Evaluator) survey(e *Expr, least weight, use func(Use)) {
 	if e == nil {
@@ -55,7 +55,7 @@ func (ev *Evaluator) use(e *Expr, use func(Use)) {
 	quiet := Evaluator{Context: ev.Context, Conditions: ev.Conditions}
 	u, name := Use{Call: e, Doubtful: ev.Doubtful}, e.args
 	if e.fn.role == attribute {
-		name, u.Path = e.args.Item(0), quiet.collect(e.args, true).Items()[1:]
+		name, u.Path = e.args.Item(0), attributePath(e, quiet.collect(e.args, true))
 	}
 	resource := quiet.Eval(name)
 	u.Resource = resource.AsString()
@@ -69,7 +69,7 @@ func (ev *Evaluator) use(e *Expr, use func(Use)) {
 	case resource.IsSensitive():
 		ev.fail(e, errors.New("the name of a resource cannot be secret"))
 	case resource.Kind() != value.KindString:
-		if e.fn.role == attribute { // otherwise, Heat finds out only when it evaluates
+		if e.fn.role == attribute || resource.Kind() == value.KindList || resource.Kind() == value.KindMap { // otherwise, Heat finds out only when it evaluates
 			_, err := named("resource", resource, nil)
 			ev.fail(e, err)
 		}

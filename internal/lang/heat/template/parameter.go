@@ -65,8 +65,8 @@ func (p *parser) hotParameter(param *Parameter, n *document.Node) {
 	known := []string{"type", "description", "default", "schema", "constraints", "hidden", "label", "immutable", "tags"}
 	if p.Version < expr.Queens {
 		known = known[:len(known)-1]
-	} else {
-		p.check.Is(n.Get("tags"), value.KindList, "tags")
+	} else if key, tags := n.Entry("tags"); key != nil && tags.Kind() != value.KindList {
+		p.check.Errorf(key, "Wrong type", "tags must be a list, not %s.", tags.Kind())
 	}
 	p.check.OnlyKeys(n, "a parameter with "+p.Version.String(), known...)
 	param.Hidden, param.Immutable = n.Get("hidden").Value().Truthy(), n.Get("immutable").Value().Truthy()

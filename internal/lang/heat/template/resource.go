@@ -31,8 +31,8 @@ type Output struct {
 
 func (p *parser) resource(key, n *document.Node) *Resource {
 	r := &Resource{Name: key.Text(), Key: key, PropertiesKey: key}
-	if r.Name == "" || strings.Contains(r.Name, "/") {
-		p.check.Errorf(key, "Invalid resource name", "The name of a resource cannot be empty or contain a slash.")
+	if strings.Contains(r.Name, "/") {
+		p.check.Errorf(key, "Invalid resource name", "The name of a resource cannot contain a slash.")
 	}
 	var known []string
 	field := func(hot, cfn string) (*document.Node, *document.Node) {

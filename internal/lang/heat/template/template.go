@@ -149,7 +149,8 @@ func (p *parser) sections(root *document.Node) {
 	conditions := p.word("conditions", "Conditions")
 	if p.Version.HasConditions() {
 		known = append(known, conditions)
-		for key, item := range p.section(root, conditions).Entries() {
+		p.check.Is(root.Get(conditions), value.KindMap, "The section "+conditions)
+		for key, item := range root.Get(conditions).Entries() {
 			p.condition(key, item)
 		}
 	}
