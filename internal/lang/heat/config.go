@@ -45,9 +45,6 @@ func (r *resource) configure(env program.Env) (native.Config, hcl.Diagnostics) {
 		c.Properties = r.conceal(c.Properties)
 	} else {
 		c.Properties, problems = typ.Convert(r.described(c.Properties))
-		if r.level.ValidateOnly { // a stack must not turn invalid as it ages
-			problems = append(problems, typ.Expired(c.Properties)...)
-		}
 		diags = append(diags, r.explain(r.place, problems)...)
 		c.Properties = r.concealMembers(c.Properties)
 	}

@@ -41,6 +41,8 @@ func (v view) IsResource(name string) bool { return v.template.Resources.Get(nam
 func (v view) Mappings() value.Value       { return v.template.Mappings }
 func (v view) Facade() *expr.Facade        { return v.facade }
 
+func (v view) Foreseeing() bool { return v.env != nil && v.env.Phase() < program.Apply }
+
 func (v view) Reference(name string) (value.Value, error) {
 	if v.env == nil {
 		return value.Unknown(), nil

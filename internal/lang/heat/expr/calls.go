@@ -84,7 +84,7 @@ func parseYAQL(args *Expr) (any, error) {
 	return nil, nil
 }
 
-func evalYAQL(_ *Evaluator, e *Expr, args value.Value) (result value.Value, err error) {
+func evalYAQL(ev *Evaluator, e *Expr, args value.Value) (result value.Value, err error) {
 	expression := args.Get("expression")
 	compiled, ok := e.prepared.(*yaql.Expression)
 	if !ok && expression.IsKnown() {
@@ -95,7 +95,9 @@ func evalYAQL(_ *Evaluator, e *Expr, args value.Value) (result value.Value, err 
 		data = value.EmptyMap()
 	}
 	if result = value.Unknown(); err == nil && expression.IsKnown() {
-		result, err = compiled.Evaluate(data)
+		if result, err = compiled.Evaluate(data); compiled.Impure() && ev.Context.Foreseeing() {
+			result, err = value.Unknown().SensitiveIf(data.HasSensitive()), nil
+		}
 	}
 	if err != nil && expression.IsSensitive() {
 		err = errors.New("the expression failed, and the reason is withheld because it may quote a secret")

@@ -21,6 +21,8 @@ type Context interface {
 	File(name string) (value.Value, error)
 	Mappings() value.Value
 	Zones() (value.Value, error)
+	// Foreseeing reports whether the value is a promise about a later evaluation, which chance and time must not break.
+	Foreseeing() bool
 	// Facade is nil in a root template.
 	Facade() *Facade
 }
