@@ -1,0 +1,127 @@
+package acceptance
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/acceptance/testfile"
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/plan"
+	"hearth/internal/render"
+	"hearth/internal/stack"
+	"hearth/internal/state"
+)
+
+// template is the language of a run of a Heat template.
+type template struct {
+	*session
+	run        *testfile.Run
+	loader     heat.Loader
+	parameters map[string]*config.Variable
+}
+
+func (t *template) request() heat.Request {
+	return heat.Request{Template: t.run.Template, Environments: t.run.Environments}
+}
+
+// declared leaves a template's problems for Open to report, with their sources.
+func (t *template) declared(ctx context.Context) (map[string]*config.Variable, hcl.Diagnostics) {
+	t.parameters = map[string]*config.Variable{}
+	bundle, diags := t.loader.Load(ctx, t.request())
+	if diags.HasErrors() {
+		return nil, nil
+	}
+	if compiled, _ := heat.Compile(bundle, heat.Options{ValidateOnly: true}); compiled != nil {
+		for _, p := range compiled.Parameters {
+			t.parameters[p.Name] = &config.Variable{Name: p.Name, Default: p.Default, Sensitive: p.Hidden}
+		}
+	}
+	return t.parameters, nil
+}
+
+func (t *template) locate(ctx context.Context, s *subject) (stack.Subject, hcl.Diagnostics) {
+	store, diags := t.scratch.heatStore(ctx)
+	h := stack.Heat{
+		Store: store, Name: "test-" + t.scratch.Tag + "-" + shortName(t.run.StateKey), Create: true, Reset: true,
+		Request: t.request(), Loader: &t.loader,
+	}
+	if !s.mocks.Cloudless() {
+		if h.Cloud = t.options.Cloud; h.Cloud == nil {
+			return nil, diag.Error(nil, "The objects are real", "They were made without -mock, so they cannot be destroyed with it.")
+		}
+	}
+	h.Request.Values = map[string]json.RawMessage{}
+	for name, v := range s.vars.given {
+		// One that the run itself sets must be a parameter, so a misspelling is reported.
+		if bare, _ := v.UnmarkDeep(); (t.parameters[name] != nil || t.run.Variables[name] != nil) && !v.IsNull() {
+			h.Request.Values[name] = json.RawMessage(value.Decode(bare).JSON())
+		}
+	}
+	return h, diags
+}
+
+func (t *template) evaluator(_ context.Context, s *subject, p *plan.Plan) (evaluate, hcl.Diagnostics) {
+	resources, err := heatResources(s, p)
+	parameters := s.vars.scope.Variables["var"].AsValueMap()
+	if parameters == nil {
+		parameters = map[string]cty.Value{}
+	}
+	maps.Copy(parameters, s.Variables())
+	scope := s.vars.scope.NewChild()
+	scope.Variables = map[string]cty.Value{
+		"var": cty.ObjectVal(parameters), "output": cty.ObjectVal(s.outputs(p)), "resource": cty.ObjectVal(resources),
+	}
+	diags := diag.FromError("Cannot read the stack", err)
+	if p == nil {
+		diags = append(diags, failedOutputs(s.State())...)
+	}
+	return func(e hcl.Expression) (cty.Value, hcl.Diagnostics) { return e.Value(scope) }, diags
+}
+
+// failedOutputs makes an error of what a deployment, as in Heat, only notes.
+func failedOutputs(s *state.State) (diags hcl.Diagnostics) {
+	for name, o := range s.Outputs {
+		if o.Error != "" {
+			diags = append(diags, diag.Error(nil, "Output has no value", "The output %q failed: %s", name, o.Error)...)
+		}
+	}
+	return diags
+}
+
+// heatResources returns each resource by its path, with its type added.
+func heatResources(s *subject, p *plan.Plan) (map[string]cty.Value, error) {
+	all := map[string]cty.Value{}
+	add := func(key state.Key, typ string, object cty.Value) {
+		bare, marks := object.Unmark()
+		if key.Deposed != "" || key.Addr.Resource.Mode != addr.Managed || bare.IsNull() || !bare.IsKnown() {
+			return
+		}
+		attrs, path := map[string]cty.Value{"type": cty.StringVal(typ)}, key.Addr.String()
+		if maps.Copy(attrs, bare.AsValueMap()); key.Addr.Scope.IsRoot() {
+			path = key.Addr.Resource.Name
+		}
+		all[path] = cty.ObjectVal(attrs).WithMarks(marks)
+	}
+	if p != nil {
+		for _, c := range p.Changes {
+			add(c.Key, c.Type, render.Ready(c.After, nil))
+		}
+		return all, nil
+	}
+	for key, o := range s.State().Objects {
+		object, _, err := render.Schemas(s.Schema).Decode(o)
+		if err != nil {
+			return nil, err
+		}
+		add(key, o.Type, object)
+	}
+	return all, nil
+}

@@ -1,0 +1,140 @@
+package acceptance
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"hearth/internal/acceptance/testfile"
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/lang/terraform/expr"
+)
+
+// expectations are a run's expect_failures.
+type expectations struct {
+	failures []testfile.Address
+	// stopped says that one of them was an error, which left part of the run undone.
+	stopped bool
+}
+
+// judge returns diags without the expected failures, and with an error for each
+// that did not happen. A check block's failure, elsewhere a warning, is an error in a test.
+func (e *expectations) judge(diags hcl.Diagnostics) (kept hcl.Diagnostics) {
+	missing := slices.Clone(e.failures)
+	for _, d := range diags {
+		object := diag.ContextOf(d).Check
+		names := func(a testfile.Address) bool { return a.Covers(object) }
+		switch failed := d.Severity == hcl.DiagError || fromCheckBlock(d); {
+		case failed && slices.ContainsFunc(e.failures, names):
+			missing, e.stopped = slices.DeleteFunc(missing, names), e.stopped || d.Severity == hcl.DiagError
+		case failed:
+			raised := *d
+			raised.Severity = hcl.DiagError
+			kept = append(kept, &raised)
+		default:
+			kept = append(kept, d)
+		}
+	}
+	for _, a := range missing {
+		kept = append(kept, diag.Error(&a.Range, "Missing expected failure", "The checkable object, %s, was expected to report an error but did not.", a.Target)...)
+	}
+	return kept
+}
+
+func fromCheckBlock(d *hcl.Diagnostic) bool {
+	object, err := addr.ParseInstance(diag.ContextOf(d).Check)
+	return err == nil && object.Resource.Type == "check"
+}
+
+func withoutCheckBlocks(diags hcl.Diagnostics) hcl.Diagnostics {
+	return slices.DeleteFunc(slices.Clone(diags), fromCheckBlock)
+}
+
+// assert checks one assert block, and says how grave a problem with it is.
+func assert(rule *config.Rule, eval evaluate) (Status, hcl.Diagnostics) {
+	result, diags := eval(rule.Condition)
+	if diags.HasErrors() {
+		return Error, diags
+	}
+	result, _ = result.Unmark()
+	result, err := convert.Convert(result, cty.Bool)
+	status, d := Error, &hcl.Diagnostic{Severity: hcl.DiagError, Subject: rule.Condition.Range().Ptr()}
+	switch {
+	case err != nil || result.IsNull():
+		d.Summary, d.Detail = "Invalid condition value", "A condition must be true or false."
+	case !result.IsKnown():
+		d.Summary, d.Detail = "Unknown condition value", "The condition rests on a value that is known only after apply. Apply in this run, or override the value."
+	case result.True():
+		return Pass, diags
+	default:
+		status, d.Summary, d.Detail = Fail, "Test assertion failed", message(rule, eval)
+	}
+	d.Expression, d.EvalContext = rule.Condition, witnesses(rule.Condition, eval)
+	return status, append(diags, d)
+}
+
+func message(rule *config.Rule, eval evaluate) string {
+	v, diags := eval(rule.Message)
+	if diags.HasErrors() {
+		return "The error_message has an error of its own: " + diags[0].Summary + "."
+	}
+	if v.ContainsMarked() {
+		return "The error_message refers to a sensitive value, so it is not shown."
+	}
+	if v, err := convert.Convert(v, cty.String); err == nil && v.IsKnown() && !v.IsNull() {
+		return strings.TrimSpace(v.AsString())
+	}
+	return "The error_message is not a known string."
+}
+
+// witnesses returns a context with the values that a condition refers to, so that its diagnostic can show them.
+func witnesses(condition hcl.Expression, eval evaluate) *hcl.EvalContext {
+	tree := names{}
+	for _, reference := range condition.Variables() {
+		depth := 2
+		if reference.RootName() == "data" {
+			depth = 3
+		}
+		if len(reference) >= depth {
+			if v, diags := eval(&hclsyntax.ScopeTraversalExpr{Traversal: reference[:depth], SrcRange: reference.SourceRange()}); !diags.HasErrors() {
+				tree.put(reference[:depth], v)
+			}
+		}
+	}
+	return &hcl.EvalContext{Variables: tree.values()}
+}
+
+// names is a tree whose leaves are cty values.
+type names map[string]any
+
+func (n names) put(path hcl.Traversal, v cty.Value) {
+	name := expr.NameAt(path, 0)
+	if index, ok := path[0].(hcl.TraverseIndex); ok && index.Key.Type() == cty.String {
+		name = index.Key.AsString()
+	}
+	if len(path) == 1 {
+		n[name] = v
+		return
+	}
+	if n[name] == nil {
+		n[name] = names{}
+	}
+	n[name].(names).put(path[1:], v)
+}
+
+func (n names) values() map[string]cty.Value {
+	values := map[string]cty.Value{}
+	for name, node := range n {
+		if inner, ok := node.(names); ok {
+			node = cty.ObjectVal(inner.values())
+		}
+		values[name] = node.(cty.Value)
+	}
+	return values
+}

@@ -1,0 +1,156 @@
+// Package mock stands in for providers, resources and modules in a test.
+//
+// A mock keeps no state and uses no network: the same configuration at the same
+// address always gets the same answer, so mocked objects converge.
+package mock
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/acceptance/testfile"
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/provider"
+)
+
+// openStackName is the mock_provider that stands for Heat's cloud types.
+const openStackName = "openstack"
+
+// Set is all that one run mocks and overrides.
+type Set struct {
+	// overrides are in order of precedence.
+	overrides []override
+	providers []*mocked
+	// cloud, if set, answers for Heat's cloud types.
+	cloud *mocked
+}
+
+// answer is a testfile.Answer once evaluated.
+type answer struct {
+	values map[string]cty.Value
+	late   bool
+}
+
+type override struct {
+	testfile.Address
+	answer
+	module bool
+}
+
+// mocked is one mock_provider block.
+type mocked struct {
+	block     hcl.Range
+	defaults  map[testfile.Kind]answer
+	overrides []override
+	late      bool
+}
+
+// New evaluates a run's mocks and overrides. With cloud, Heat's cloud types are mocked even if the file does not say so.
+func New(file *testfile.File, run *testfile.Run, ctx *hcl.EvalContext, cloud bool) (*Set, hcl.Diagnostics) {
+	e := evaluator{ctx: ctx}
+	s := &Set{overrides: e.overrides(slices.Concat(run.Overrides, file.Overrides))}
+	if cloud {
+		s.cloud = &mocked{}
+	}
+	for name, p := range run.Providers {
+		if p.Mock == nil {
+			continue
+		}
+		m := &mocked{p.Range, map[testfile.Kind]answer{}, e.overrides(p.Mock.Overrides), p.Mock.Late}
+		for kind, a := range p.Mock.Defaults {
+			m.defaults[kind] = e.answer(a)
+		}
+		if s.providers = append(s.providers, m); name.String() == openStackName {
+			s.cloud = m
+		}
+	}
+	return s, e.diags
+}
+
+// Cloudless reports whether Heat's cloud types are mocked.
+func (s *Set) Cloudless() bool { return s.cloud != nil }
+
+// Providers returns factory with the mocks in place.
+func (s *Set) Providers(factory provider.Factory) provider.Factory {
+	return func(source addr.Source) (provider.Provider, error) {
+		real, err := factory(source)
+		switch {
+		case source == addr.OpenStackSource && s.cloud != nil:
+			return s.openStack(), nil
+		case err != nil, source == addr.HeatSource, source == addr.OpenStackSource, len(s.overrides)+len(s.providers) == 0:
+			return real, err
+		default:
+			return &standIn{Provider: real, set: s}, nil
+		}
+	}
+}
+
+// answerFor returns what stands in for a resource whose provider is m, which is nil for a real one.
+func (s *Set) answerFor(m *mocked, a addr.Instance, typ string) (answer, bool) {
+	if o, ok := find(s.overrides, a); ok || m == nil {
+		return o, ok
+	}
+	if o, ok := find(m.overrides, a); ok {
+		return o, true
+	}
+	if defaults, ok := m.defaults[testfile.Kind{Mode: a.Resource.Mode, Type: typ}]; ok {
+		return defaults, true
+	}
+	return answer{late: m.late}, true
+}
+
+// find prefers the override of one instance to that of all of them.
+func find(overrides []override, a addr.Instance) (answer, bool) {
+	if len(overrides) == 0 {
+		return answer{}, false
+	}
+	for _, spelling := range []addr.Instance{a, {Scope: a.Scope, Resource: a.Resource}, {Scope: a.Scope.Unkeyed(), Resource: a.Resource, Key: a.Key}, {Scope: a.Scope.Unkeyed(), Resource: a.Resource}} {
+		if o, ok := at(overrides, spelling.String()); ok {
+			return o, true
+		}
+	}
+	return answer{}, false
+}
+
+func at(overrides []override, address string) (answer, bool) {
+	for _, o := range overrides {
+		if string(o.Target) == address {
+			return o.answer, true
+		}
+	}
+	return answer{}, false
+}
+
+type evaluator struct {
+	ctx   *hcl.EvalContext
+	diags hcl.Diagnostics
+}
+
+func (e *evaluator) overrides(written []*testfile.Override) (all []override) {
+	for _, o := range written {
+		all = append(all, override{o.Address, e.answer(o.Answer), o.Module})
+	}
+	return all
+}
+
+func (e *evaluator) answer(a testfile.Answer) answer {
+	result := answer{late: a.Late}
+	if a.Values == nil {
+		return result
+	}
+	v, diags := a.Values.Value(e.ctx)
+	e.diags = append(e.diags, diags...)
+	switch v, _ = v.UnmarkDeep(); {
+	case diags.HasErrors() || v.IsNull():
+	case !v.IsWhollyKnown() || !isKeyed(v.Type()):
+		e.diags = append(e.diags, diag.Error(a.Values.Range().Ptr(), "Invalid mock values", "They must be an object whose values are all known.")...)
+	default:
+		result.values = v.AsValueMap()
+	}
+	return result
+}
+
+func isKeyed(ty cty.Type) bool { return ty.IsObjectType() || ty.IsMapType() }

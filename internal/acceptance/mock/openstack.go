@@ -1,0 +1,152 @@
+package mock
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/diag"
+	"hearth/internal/heat/catalog"
+	"hearth/internal/heat/schema"
+	"hearth/internal/heat/value"
+	"hearth/internal/provider"
+	"hearth/internal/provider/native"
+)
+
+// openStack answers for every cloud type in Heat's catalog. Properties are
+// checked, and updated or replaced, as their schemas say.
+func (s *Set) openStack() provider.Provider {
+	anyType := &native.Type{
+		Inert:  true,
+		Read:   s.describe,
+		Update: func(context.Context, *native.Change) error { return nil },
+		Create: func(_ context.Context, r *native.Resource) error {
+			a, _ := s.answerFor(s.cloud, r.Addr, r.Type)
+			if r.ID = uuid.NewString(); a.values["id"].Type() != cty.NilType {
+				r.ID = value.Decode(a.values["id"]).Str()
+			}
+			return nil
+		},
+	}
+	return &native.Provider{Implementation: func(string) *native.Type { return anyType }}
+}
+
+// describe sets each attribute to the given value, or to the property of its name, or else to something plausible.
+func (s *Set) describe(_ context.Context, r *native.Resource) error {
+	a, _ := s.answerFor(s.cloud, r.Addr, r.Type)
+	declared := catalog.Lookup(r.Type).Attributes
+	attributes := value.NewBuilder(len(declared))
+	for name, attribute := range declared {
+		v := r.Get(name)
+		if v.IsNull() || !fits(v, attribute.Type) || r.Type == "OS::Nova::Server" && name == "networks" {
+			v = plausible(r, name, attribute.Type)
+		}
+		attributes.Set(name, v)
+	}
+	if r.Type == "OS::Neutron::Port" {
+		attributes.Set("fixed_ips", fixedIPs(r))
+	}
+	for name, given := range a.values {
+		if _, ok := declared[name]; ok {
+			attributes.Set(name, value.Decode(given))
+		} else if name != "id" {
+			return fmt.Errorf("the mock gives %q, which is not an attribute of %s.%s", name, r.Type, diag.Suggest(name, maps.Keys(declared)))
+		}
+	}
+	r.Attributes = attributes.Map()
+	return nil
+}
+
+func fits(v value.Value, ty schema.Type) bool {
+	return (ty == schema.List) == (v.Kind() == value.KindList) && (ty == schema.Map) == (v.Kind() == value.KindMap) || ty == ""
+}
+
+// address returns one of the addresses that are set aside for documentation.
+func address(r *native.Resource, network string) string {
+	return fmt.Sprintf("%s.%d", network, 2+int(digest(r.ID, network)[0])%250)
+}
+
+const (
+	privateNetwork = "192.0.2"
+	publicNetwork  = "203.0.113"
+)
+
+func identifier(r *native.Resource, name string) string {
+	return uuid.NewSHA1(uuid.NameSpaceOID, []byte(r.ID+name)).String()
+}
+
+func plausible(r *native.Resource, name string, ty schema.Type) value.Value {
+	has := func(parts ...string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
+	}
+	switch sum := digest(r.ID, name); {
+	case r.Type == "OS::Nova::Server" && (name == "networks" || name == "addresses"):
+		return serverNetworks(r, name == "addresses")
+	case name == "show":
+		return value.EmptyMap().With("id", value.String(r.ID)).With("name", value.String(r.Name))
+	case ty == schema.List:
+		return value.List()
+	case ty == schema.Map:
+		return value.EmptyMap()
+	case ty == schema.Boolean:
+		return value.Bool(name == "admin_state_up")
+	case ty == schema.Integer || ty == schema.Number:
+		return value.Int(0)
+	case name == "name" || name == "display_name":
+		return value.String(r.Name)
+	case name == "status":
+		return value.String("ACTIVE")
+	case name == "id":
+		return value.String(r.ID)
+	case strings.HasSuffix(name, "_id"):
+		return value.String(identifier(r, name))
+	case has("mac_address"):
+		return value.String(fmt.Sprintf("fa:16:3e:%02x:%02x:%02x", sum[0], sum[1], sum[2]))
+	case has("cidr"):
+		return value.String(privateNetwork + ".0/24")
+	case has("floating_ip", "PublicIp") || name == "ip":
+		return value.String(address(r, publicNetwork))
+	case has("address", "_ip", "Ip", "IPv4"):
+		return value.String(address(r, privateNetwork))
+	case has("url", "Url", "endpoint"):
+		return value.String("https://mock.invalid/" + word(r.ID, name))
+	default:
+		return value.String(word(r.ID, name)).SensitiveIf(has("private_key", "token", "password"))
+	}
+}
+
+// serverNetworks gives a server an address on each network that it names.
+func serverNetworks(r *native.Resource, detailed bool) value.Value {
+	networks := value.EmptyMap()
+	for _, nic := range r.Get("networks").Items() {
+		name := cmp.Or(nic.Get("network").AsString(), "private")
+		ip := value.String(cmp.Or(nic.Get("fixed_ip").AsString(), address(r, privateNetwork)))
+		if detailed {
+			port := value.String(cmp.Or(nic.Get("port").AsString(), identifier(r, name)))
+			ip = value.EmptyMap().With("addr", ip).With("port", port).With("version", value.Int(4))
+		}
+		networks = networks.With(name, value.List(ip))
+	}
+	return networks.SensitiveIf(r.Get("networks").HasSensitive())
+}
+
+// fixedIPs gives a port the addresses that it asks for, and at least one.
+func fixedIPs(r *native.Resource) value.Value {
+	asked := r.Get("fixed_ips").Items()
+	if len(asked) == 0 {
+		asked = []value.Value{value.EmptyMap()}
+	}
+	ips := make([]value.Value, len(asked))
+	for i, ip := range asked {
+		ips[i] = value.EmptyMap().
+			With("ip_address", value.String(cmp.Or(ip.Get("ip_address").AsString(), address(r, privateNetwork)))).
+			With("subnet_id", value.String(cmp.Or(ip.Get("subnet").AsString(), identifier(r, "subnet"))))
+	}
+	return value.List(ips...).SensitiveIf(r.Get("fixed_ips").HasSensitive())
+}

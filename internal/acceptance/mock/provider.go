@@ -1,0 +1,134 @@
+package mock
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/provider"
+)
+
+// standIn answers for overridden resources, and for all of them once it is
+// configured as a mock. Schemas, validation and functions stay the real provider's.
+type standIn struct {
+	provider.Provider
+	set  *Set
+	mock atomic.Pointer[mocked]
+}
+
+func (p *standIn) answerFor(s provider.Subject) (answer, bool) {
+	return p.set.answerFor(p.mock.Load(), s.Addr, s.Type)
+}
+
+func (p *standIn) Validate(ctx context.Context, kind provider.Kind, typ string, config cty.Value) hcl.Diagnostics {
+	if kind == provider.KindConfig && p.set.configured(config) != nil {
+		return nil
+	}
+	return p.Provider.Validate(ctx, kind, typ, config)
+}
+
+func (p *standIn) Configure(ctx context.Context, config cty.Value) hcl.Diagnostics {
+	if m := p.set.configured(config); m != nil {
+		p.mock.Store(m)
+		return nil
+	}
+	return p.Provider.Configure(ctx, config)
+}
+
+func (p *standIn) compose(ctx context.Context, s provider.Subject, config cty.Value, a answer) (cty.Value, hcl.Diagnostics) {
+	schema, err := p.Schema(ctx, provider.KindOf(s.Addr.Resource.Mode), s.Type)
+	if err != nil {
+		return cty.DynamicVal, diag.FromError("Cannot mock "+s.Type, err)
+	}
+	c := composer{seed: s.Addr.String(), unknown: a.late}
+	return c.object(schema.Block, config, a.values, nil), c.diags
+}
+
+func (p *standIn) Read(ctx context.Context, req provider.ReadRequest) (provider.Object, hcl.Diagnostics) {
+	if _, mocked := p.answerFor(req.Subject); mocked {
+		return req.Prior, nil
+	}
+	return p.Provider.Read(ctx, req)
+}
+
+func (p *standIn) Plan(ctx context.Context, req provider.PlanRequest) (resp provider.PlanResponse, diags hcl.Diagnostics) {
+	a, mocked := p.answerFor(req.Subject)
+	if !mocked {
+		return p.Provider.Plan(ctx, req)
+	}
+	if resp.Planned.Value = req.Config; !req.Config.IsNull() {
+		a.late = a.late && req.Prior.Value.IsNull()
+		resp.Planned.Value, diags = p.compose(ctx, req.Subject, req.Config, a)
+	}
+	return resp, diags
+}
+
+func (p *standIn) Apply(ctx context.Context, req provider.ApplyRequest) (resp provider.ApplyResponse, diags hcl.Diagnostics) {
+	a, mocked := p.answerFor(req.Subject)
+	if !mocked {
+		return p.Provider.Apply(ctx, req)
+	}
+	if resp.Object = req.Planned; !req.Planned.Value.IsWhollyKnown() {
+		resp.Object.Value, diags = p.compose(ctx, req.Subject, req.Config, answer{values: a.values})
+	}
+	return resp, diags
+}
+
+// forward calls the real provider through one of its optional interfaces.
+func forward[I, R any](p *standIn, call func(I) (R, hcl.Diagnostics)) (none R, _ hcl.Diagnostics) {
+	if real, ok := p.Provider.(I); ok && p.mock.Load() == nil {
+		return call(real)
+	}
+	return none, diag.Error(nil, "Unsupported operation", "The provider is mocked, or cannot do this.")
+}
+
+func (p *standIn) ReadData(ctx context.Context, s provider.Subject, config cty.Value) (cty.Value, hcl.Diagnostics) {
+	if a, mocked := p.answerFor(s); mocked {
+		return p.compose(ctx, s, config, answer{values: a.values})
+	}
+	return forward(p, func(real provider.DataReader) (cty.Value, hcl.Diagnostics) { return real.ReadData(ctx, s, config) })
+}
+
+func (p *standIn) Import(ctx context.Context, s provider.Subject, id string) (obj provider.Object, diags hcl.Diagnostics) {
+	if a, mocked := p.answerFor(s); mocked {
+		obj.Value, diags = p.compose(ctx, s, cty.NullVal(cty.DynamicPseudoType), answer{values: a.values})
+		return obj, diags
+	}
+	return forward(p, func(real provider.Importer) (provider.Object, hcl.Diagnostics) { return real.Import(ctx, s, id) })
+}
+
+func (p *standIn) Move(ctx context.Context, from addr.Source, stored provider.Stored, to string) (provider.Object, hcl.Diagnostics) {
+	return forward(p, func(real provider.Mover) (provider.Object, hcl.Diagnostics) { return real.Move(ctx, from, stored, to) })
+}
+
+func (p *standIn) OpenLease(ctx context.Context, typ string, config cty.Value) (lease provider.Lease, diags hcl.Diagnostics) {
+	if p.mock.Load() != nil {
+		s := provider.Subject{Addr: addr.Instance{Resource: addr.Resource{Mode: addr.Ephemeral, Type: typ}}, Type: typ}
+		lease.Value, diags = p.compose(ctx, s, config, answer{})
+		return lease, diags
+	}
+	return forward(p, func(real provider.Lessor) (provider.Lease, hcl.Diagnostics) { return real.OpenLease(ctx, typ, config) })
+}
+
+func (p *standIn) RenewLease(ctx context.Context, typ string, lease provider.Lease) (provider.Lease, hcl.Diagnostics) {
+	return forward(p, func(real provider.Lessor) (provider.Lease, hcl.Diagnostics) { return real.RenewLease(ctx, typ, lease) })
+}
+
+func (p *standIn) CloseLease(ctx context.Context, typ string, lease provider.Lease) hcl.Diagnostics {
+	if real, ok := p.Provider.(provider.Lessor); ok && p.mock.Load() == nil {
+		return real.CloseLease(ctx, typ, lease)
+	}
+	return nil
+}
+
+func (p *standIn) Functions(ctx context.Context) (map[string]function.Function, error) {
+	if real, ok := p.Provider.(provider.Library); ok {
+		return real.Functions(ctx)
+	}
+	return nil, nil
+}

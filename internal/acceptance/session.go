@@ -1,0 +1,101 @@
+package acceptance
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/acceptance/testfile"
+	"hearth/internal/mark"
+)
+
+// session is the running of one test file.
+type session struct {
+	*Suite
+	file    *testfile.File
+	scratch *scratch
+}
+
+func (s *Suite) newSession(file *testfile.File) *session {
+	return &session{s, file, &scratch{parent: s.scratchParent(), record: record{
+		Version: recordVersion, File: file.Name, Tag: strings.ToLower(rand.Text()[:8]), Mocked: s.options.Cloud == nil,
+		Outputs: map[string]map[string]output{},
+	}}}
+}
+
+func (s *session) run(ctx context.Context) *FileResult {
+	result, broken := &FileResult{Name: s.file.Name}, false
+	for _, run := range s.file.Runs {
+		r := &RunResult{Name: run.Name, PlanOnly: run.PlanOnly, Started: time.Now()}
+		if result.Runs = append(result.Runs, r); !broken && ctx.Err() == nil {
+			r.Status = Pass
+			s.play(ctx, run, r)
+			r.Elapsed, broken = time.Since(r.Started), r.Status == Error
+		}
+	}
+	s.cleanUp(context.WithoutCancel(ctx), result)
+	return result
+}
+
+func (s *session) runNamed(name string) *testfile.Run {
+	if i := slices.IndexFunc(s.file.Runs, func(run *testfile.Run) bool { return run.Name == name }); i >= 0 {
+		return s.file.Runs[i]
+	}
+	return nil
+}
+
+// hasApplied reports whether any run has changed the state that run acts on.
+func (s *session) hasApplied(run *testfile.Run) bool {
+	return slices.ContainsFunc(s.scratch.Applied, s.sharesState(run))
+}
+
+func (s *session) sharesState(run *testfile.Run) func(name string) bool {
+	return func(name string) bool {
+		other := s.runNamed(name)
+		return other != nil && other.StateKey == run.StateKey
+	}
+}
+
+// applying records, before it changes anything, that run is the one to destroy its state with.
+func (s *session) applying(run *testfile.Run) hcl.Diagnostics {
+	s.scratch.Applied = append(slices.DeleteFunc(s.scratch.Applied, s.sharesState(run)), run.Name)
+	return scratchFailure(s.scratch.save())
+}
+
+// remember keeps a run's outputs for later runs. One that a plan does not know is left out.
+func (s *session) remember(run *testfile.Run, outputs map[string]cty.Value) hcl.Diagnostics {
+	kept := map[string]output{}
+	for name, v := range outputs {
+		if o := (output{Sensitive: v.ContainsMarked()}); v.IsWhollyKnown() {
+			o.Value.Value, _ = v.UnmarkDeep()
+			kept[name] = o
+		}
+	}
+	s.scratch.Outputs[run.Name] = kept
+	return scratchFailure(s.scratch.save())
+}
+
+// earlierRuns returns the value of the name run.
+func (s *session) earlierRuns() cty.Value {
+	runs := map[string]cty.Value{}
+	for run, outputs := range s.scratch.Outputs {
+		values := map[string]cty.Value{}
+		for name, o := range outputs {
+			values[name] = sensitiveIf(o.Sensitive, o.Value.Value)
+		}
+		runs[run] = cty.ObjectVal(values)
+	}
+	return cty.ObjectVal(runs)
+}
+
+func sensitiveIf(sensitive bool, v cty.Value) cty.Value {
+	if sensitive {
+		return v.Mark(mark.Sensitive)
+	}
+	return v
+}

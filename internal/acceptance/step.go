@@ -1,0 +1,127 @@
+package acceptance
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/acceptance/testfile"
+	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/plan"
+	"hearth/internal/render/machine"
+	"hearth/internal/render/text"
+	"hearth/internal/stack"
+)
+
+// step is one run block being played.
+type step struct {
+	*session
+	*RunResult
+	run      *testfile.Run
+	subject  *subject
+	expected *expectations
+}
+
+func (s *session) play(ctx context.Context, run *testfile.Run, result *RunResult) {
+	st := &step{session: s, RunResult: result, run: run, expected: &expectations{failures: run.Failures}}
+	var diags hcl.Diagnostics
+	if st.subject, diags = s.open(ctx, run, nil); st.subject == nil {
+		// Heat refuses a wrong parameter this early.
+		st.concludePlan(diags)
+		return
+	}
+	defer func() { st.note(Error, st.subject.Close()) }()
+	if tree := st.subject.Configuration(); tree != nil && !st.note(Error, checkOverrides(s.file, run, tree)) {
+		return
+	}
+
+	p, planning := st.subject.Plan(ctx, run.Request)
+	if diags = append(diags, planning...); run.PlanOnly || diags.HasErrors() {
+		if st.concludePlan(diags) {
+			st.examine(ctx, p)
+		}
+		return
+	}
+	// Apply checks the check blocks again, with what it then knows.
+	st.note(Error, withoutCheckBlocks(diags))
+	if st.note(Error, s.applying(run)) && st.apply(ctx, p) {
+		st.examine(ctx, nil)
+		if st.Status != Error && s.options.Converge && !st.expected.stopped {
+			st.converge(ctx)
+		}
+	}
+}
+
+// concludePlan judges a run that goes no further than its plan.
+func (st *step) concludePlan(diags hcl.Diagnostics) bool {
+	if st.run.PlanOnly {
+		return st.note(Error, st.expected.judge(diags))
+	}
+	st.note(Error, diags)
+	if st.expected.judge(diags); st.expected.stopped {
+		st.note(Error, diag.Warning(&st.run.Range, "Expected failure while planning",
+			"The failure kept this run from applying. To expect it, give the run command = plan."))
+	}
+	return false
+}
+
+func (st *step) apply(ctx context.Context, p *plan.Plan) bool {
+	_, diags := st.subject.Apply(ctx, p)
+	if len(p.Deferred) > 0 && !diags.HasErrors() {
+		_, later := st.subject.Run(ctx, stack.Remaining(st.run.Request, p), stack.Policy{AllowDeferral: true})
+		diags = append(withoutCheckBlocks(diags), later...)
+	}
+	return st.note(Error, st.expected.judge(diags))
+}
+
+// examine checks the assertions against the state, or against p if it is not nil.
+func (st *step) examine(ctx context.Context, p *plan.Plan) {
+	st.note(Error, st.remember(st.run, st.subject.outputs(p)))
+	if st.options.Verbose {
+		st.note(Error, diag.FromError("Cannot show the run's result", st.show(p)))
+	}
+	if len(st.run.Asserts) == 0 && st.run.Template == "" {
+		return
+	}
+	eval, diags := st.subject.evaluator(ctx, st.subject, p)
+	// An expected failure is met again here, and leaves only what depends on it unknown.
+	if diags.HasErrors() && !st.expected.stopped {
+		st.note(Error, diags)
+		return
+	}
+	for _, rule := range st.run.Asserts {
+		st.note(assert(rule, eval))
+	}
+}
+
+func (st *step) show(p *plan.Plan) error {
+	var shown, encoded bytes.Buffer
+	printer, document := text.Printer{W: &shown}, machine.Document{Version: config.Version, Schemas: st.subject.Schema}
+	var err error
+	if p != nil {
+		err = errors.Join(printer.Plan(p, st.subject.Schema), document.Plan(&encoded, p))
+	} else {
+		err = errors.Join(printer.State(st.subject.State(), st.subject.Schema), document.State(&encoded, st.subject.State()))
+	}
+	st.Text, st.JSON = shown.String(), encoded.Bytes()
+	return err
+}
+
+// converge fails the run if another plan would change anything, and shows what.
+func (st *step) converge(ctx context.Context) {
+	unsettled, diags := st.subject.Verify(ctx, st.run.Request, st.run.Transient)
+	if unsettled == nil {
+		st.note(Error, withoutCheckBlocks(diags))
+		return
+	}
+	var changes strings.Builder
+	st.note(Error, diag.FromError("Cannot show the plan", text.Printer{W: &changes}.Plan(unsettled, st.subject.Schema)))
+	for _, d := range diags {
+		d.Subject, d.Detail = &st.run.Range, d.Detail+"\n"+changes.String()
+	}
+	st.note(Fail, diags)
+}

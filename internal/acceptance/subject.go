@@ -1,0 +1,93 @@
+package acceptance
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/acceptance/mock"
+	"hearth/internal/acceptance/testfile"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/plan"
+	"hearth/internal/render"
+	"hearth/internal/stack"
+	"hearth/internal/state"
+)
+
+// subject is the open stack that one run acts on.
+type subject struct {
+	*stack.Stack
+	language
+	vars  *variables
+	mocks *mock.Set
+	// journal is nil for a Heat stack.
+	journal state.Journal
+}
+
+// language is what differs between a run of a configuration and one of a template.
+type language interface {
+	// declared returns the variables or parameters that the run's source has.
+	declared(ctx context.Context) (map[string]*config.Variable, hcl.Diagnostics)
+	// locate says what to open.
+	locate(ctx context.Context, s *subject) (stack.Subject, hcl.Diagnostics)
+	// evaluator returns how to evaluate assertions over the state, or over p if it is not nil.
+	evaluator(ctx context.Context, s *subject, p *plan.Plan) (evaluate, hcl.Diagnostics)
+}
+
+type evaluate func(hcl.Expression) (cty.Value, hcl.Diagnostics)
+
+// open returns nil if there are errors. Otherwise the caller must close the result.
+func (s *session) open(ctx context.Context, run *testfile.Run, observe func(plan.Event)) (*subject, hcl.Diagnostics) {
+	opened := &subject{language: &configuration{session: s, run: run}}
+	if run.Template != "" {
+		opened.language = &template{session: s, run: run}
+	}
+	declared, diags := opened.declared(ctx)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	if opened.vars, diags = s.variables(run, declared); diags.HasErrors() {
+		return nil, diags
+	}
+	if opened.mocks, diags = mock.New(s.file, run, opened.vars.scope, s.scratch.Mocked); diags.HasErrors() {
+		return nil, diags
+	}
+	where, diags := opened.locate(ctx, opened)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	opened.Stack, diags = stack.Open(ctx, where, stack.Options{
+		Files: s.options.Files, Parallelism: s.options.Parallelism, Observe: observe,
+		WrapProviders: opened.mocks.Providers, WrapProgram: opened.mocks.Program,
+	})
+	// The directory's variable files are for the whole suite, and need not fit each module.
+	diags = slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Summary == "Value for undeclared variable" })
+	if opened.Stack == nil {
+		return nil, diags
+	}
+	return opened, diags
+}
+
+// outputs returns the root's outputs in the state, or in p if it is not nil.
+func (s *subject) outputs(p *plan.Plan) map[string]cty.Value {
+	values := map[string]cty.Value{}
+	if tree := s.Configuration(); tree != nil {
+		for name := range tree.Module.Outputs {
+			values[name] = cty.NullVal(cty.DynamicPseudoType) // a null one is not stored
+		}
+	}
+	if p == nil {
+		for name, o := range s.State().Outputs {
+			values[name] = sensitiveIf(o.Sensitive, render.Ready(o.Current(), nil))
+		}
+		return values
+	}
+	for _, o := range p.Outputs {
+		if o.Action != plan.Delete {
+			values[o.Name] = sensitiveIf(o.AfterSensitive, render.Ready(o.After, nil))
+		}
+	}
+	return values
+}

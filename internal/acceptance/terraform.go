@@ -1,0 +1,87 @@
+package acceptance
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/acceptance/testfile"
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/plan"
+	"hearth/internal/stack"
+	"hearth/internal/state"
+)
+
+// configuration is the language of a run of the working directory, or of a helper module.
+type configuration struct {
+	*session
+	run    *testfile.Run
+	dir    string
+	module *config.Module
+}
+
+func (c *configuration) declared(context.Context) (_ map[string]*config.Variable, diags hcl.Diagnostics) {
+	if c.dir = c.root.Tree.Dir; c.run.Module != nil {
+		if c.dir, diags = c.run.Module.Dir(c.root.Tree); diags.HasErrors() {
+			return nil, diags
+		}
+	}
+	c.module, diags = c.root.Loader.Module(c.dir)
+	if len(c.module.Files) == 0 && !diags.HasErrors() {
+		diags = diag.Error(&c.run.Range, "Nothing to test", "The directory %q has no Terraform files. To test a Heat template, name it with template.", c.dir)
+	}
+	return c.module.Variables, diags
+}
+
+func (c *configuration) locate(ctx context.Context, s *subject) (_ stack.Subject, diags hcl.Diagnostics) {
+	if s.journal = stack.ReadOnly(state.New()); !c.run.PlanOnly || c.hasApplied(c.run) {
+		s.journal, diags = c.scratch.journal(ctx, c.run.StateKey)
+	}
+	d := c.options.Directory
+	d.Module, d.Journal, d.Values = c.dir, s.journal, maps.Clone(s.vars.given)
+	maps.DeleteFunc(d.Values, func(name string, _ cty.Value) bool { return c.module.Variables[name] == nil })
+	if c.run.Module != nil {
+		d.KeyPrefix = c.run.Module.Key + "."
+	}
+	d.Compile.Extra, d.Compile.Providers = s.vars.scope.Variables, map[config.ProviderName]*config.Provider{}
+	for name, p := range c.run.Providers {
+		d.Compile.Providers[name] = p.Provider
+	}
+	return d, diags
+}
+
+func (c *configuration) evaluator(ctx context.Context, s *subject, p *plan.Plan) (evaluate, hcl.Diagnostics) {
+	root, diags := s.Inspect(ctx, p)
+	return func(e hcl.Expression) (cty.Value, hcl.Diagnostics) { return s.Eval(root, e, s.vars.scope.Variables) }, diags
+}
+
+// checkOverrides reports those of a run's overrides that name nothing in its
+// configuration: a misspelt one would let the real thing be made. The file's
+// overrides are for the working directory, and may miss in a helper module.
+func checkOverrides(file *testfile.File, run *testfile.Run, root *config.Tree) (diags hcl.Diagnostics) {
+	overrides := run.Overrides
+	if run.Module == nil {
+		overrides = slices.Concat(overrides, file.Overrides)
+	}
+	for _, o := range overrides {
+		if !declares(root, o) {
+			diags = append(diags, diag.Error(&o.Range, "Override target not found", "The configuration does not declare %s.", o.Target)...)
+		}
+	}
+	return diags
+}
+
+func declares(root *config.Tree, o *testfile.Override) bool {
+	if o.Module {
+		scope, err := addr.ParseScope(string(o.Target))
+		return err == nil && root.Descend(scope.Steps()) != nil
+	}
+	a, _ := addr.ParseInstance(string(o.Target))
+	tree := root.Descend(a.Scope.Steps())
+	return tree != nil && tree.Module.Resources[a.Resource] != nil
+}

@@ -1,0 +1,141 @@
+// Package testfile finds and reads .tftest.hcl files. It evaluates nothing that
+// depends on a variable or on an earlier run.
+package testfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/config"
+)
+
+// DefaultDirectory is where test files are looked for, besides the working directory.
+const DefaultDirectory = "tests"
+
+// File is one test file.
+type File struct {
+	// Name is the slash-separated path from the working directory.
+	Name string
+	// Variables apply to every run that does not set them itself. Defaults, from variable blocks, yield to the command line.
+	Variables, Defaults hcl.Attributes
+	Providers           map[config.ProviderName]*Provider
+	Overrides           []*Override
+	Runs                []*Run
+}
+
+// Find lists the test files in the working directory and in dir. x.tofutest.hcl hides x.tftest.hcl.
+func Find(dir string) ([]string, hcl.Diagnostics) {
+	var names []string
+	for _, folder := range slices.Compact([]string{".", filepath.ToSlash(filepath.Clean(dir))}) {
+		entries, err := os.ReadDir(folder)
+		if err != nil && (folder != DefaultDirectory || !errors.Is(err, fs.ErrNotExist)) {
+			return nil, diag.FromError("Cannot read the test directory", err)
+		}
+		for _, entry := range entries {
+			if name := entry.Name(); stem(name) != name && !entry.IsDir() && !strings.HasPrefix(name, ".") {
+				names = append(names, path.Join(folder, name))
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		_, hidden := slices.BinarySearch(names, stem(name)+".tofutest"+path.Ext(name))
+		return hidden && strings.HasPrefix(name, stem(name)+".tftest")
+	}), nil
+}
+
+// stem returns a test file's name without its endings, and any other name as it is.
+func stem(name string) string {
+	for _, ending := range []string{".tftest.hcl", ".tofutest.hcl", ".tftest.json", ".tofutest.json"} {
+		if rest, ok := strings.CutSuffix(name, ending); ok {
+			return rest
+		}
+	}
+	return name
+}
+
+// Load reads one test file. The loader keeps its text for diagnostics.
+func Load(loader *config.Loader, name string) (*File, hcl.Diagnostics) {
+	d := &decoder{loader: loader}
+	f := &File{Name: name, Providers: map[config.ProviderName]*Provider{}}
+	body, diags := loader.File(name)
+	if !d.ok(diags) {
+		return f, d.diags
+	}
+	content := d.content(body, nil, "test", "variables", "variable NAME", "run NAME", "provider NAME", "mock_provider NAME",
+		"override_resource", "override_data", "override_module")
+	if settings := d.single(content, "test"); settings != nil {
+		// Running in order, as Hearth does within a file, is always allowed.
+		d.flag(d.content(settings.Body, []string{"parallel"}).Attributes["parallel"], false)
+	}
+	f.Variables, f.Defaults, f.Overrides = d.variables(content), d.defaults(content), d.overrides(content)
+	for _, block := range slices.Concat(content.Blocks.OfType("provider"), content.Blocks.OfType("mock_provider")) {
+		p := d.provider(block)
+		if other := f.Providers[p.ProviderName]; other != nil {
+			d.errorf(p.Range, "Duplicate provider block", "%s is already configured at %s.", p.ProviderName, other.Range)
+		}
+		f.Providers[p.ProviderName] = p
+	}
+	named := map[string]*Run{}
+	for _, block := range content.Blocks.OfType("run") {
+		run := d.run(block, f)
+		if other := named[run.Name]; other != nil {
+			d.errorf(run.Range, `Duplicate "run" block names`, "This file already has a run called %q, at %s.", run.Name, other.Range)
+		}
+		named[run.Name], f.Runs = run, append(f.Runs, run)
+	}
+	return f, d.diags
+}
+
+// Trees loads the modules that the test files' runs name, through root's resolver, so that init can install them.
+func Trees(loader *config.Loader, root *config.Tree, dir string) (trees []*config.Tree, diags hcl.Diagnostics) {
+	names, diags := Find(dir)
+	for _, name := range names {
+		f, more := Load(loader, name)
+		diags = append(diags, more...)
+		for _, run := range f.Runs {
+			if run.Module == nil || more.HasErrors() {
+				continue
+			}
+			tree, loading := run.Module.tree(loader, root)
+			if diags = append(diags, loading...); !loading.HasErrors() {
+				trees = append(trees, tree)
+			}
+		}
+	}
+	return trees, diags
+}
+
+// Module is a configuration that a run applies in place of the working directory's.
+type Module struct {
+	Source, Version string
+	// Key is what the module is installed under. The keys of its children start with it.
+	Key   string
+	Range hcl.Range
+}
+
+// Dir returns where the module is.
+func (m *Module) Dir(root *config.Tree) (string, hcl.Diagnostics) {
+	return root.Options().Resolve(config.Request{Key: m.Key, Source: m.Source, Version: m.Version, Parent: root, Range: m.Range})
+}
+
+func (m *Module) tree(loader *config.Loader, root *config.Tree) (*config.Tree, hcl.Diagnostics) {
+	dir, diags := m.Dir(root)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	options := root.Options()
+	options.Resolve = func(req config.Request) (string, hcl.Diagnostics) {
+		req.Key = m.Key + "." + req.Key
+		return root.Options().Resolve(req)
+	}
+	return loader.Tree(dir, options)
+}

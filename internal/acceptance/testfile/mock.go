@@ -1,0 +1,152 @@
+package testfile
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/addr"
+	"hearth/internal/lang/terraform/config"
+)
+
+// Provider is a provider or mock_provider block.
+type Provider struct {
+	*config.Provider
+	// Mock is nil for a real provider.
+	Mock *Mock
+}
+
+// Mock says what a mocked provider answers.
+type Mock struct {
+	Defaults  map[Kind]Answer
+	Overrides []*Override
+	// Late is what its resources' answers have unless they say otherwise.
+	Late bool
+}
+
+// Kind is a type of resource or of data source.
+type Kind struct {
+	Mode addr.Mode
+	Type string
+}
+
+// Answer gives values to computed attributes, or to a module's outputs.
+type Answer struct {
+	// Values is an object, or nil.
+	Values hcl.Expression
+	// Late values are unknown until the object is made.
+	Late bool
+}
+
+// Override stands in for one resource, data source or module.
+type Override struct {
+	Address
+	Answer
+	Module bool
+}
+
+func (d *decoder) provider(block *hcl.Block) *Provider {
+	p := &Provider{}
+	if block.Type == "mock_provider" {
+		content, rest, diags := block.Body.PartialContent(schema([]string{"source", "override_during"}, mockBlocks()...))
+		d.ok(diags)
+		d.content(rest, []string{"alias", "for_each"})
+		p.Mock = &Mock{Defaults: map[Kind]Answer{}, Late: d.late(content, false)}
+		d.mockFiles(content.Attributes["source"], p.Mock)
+		d.mockContent(content, p.Mock)
+		block = &hcl.Block{Type: "provider", Labels: block.Labels, Body: rest, DefRange: block.DefRange, LabelRanges: block.LabelRanges}
+	}
+	var diags hcl.Diagnostics
+	p.Provider, diags = config.DecodeProvider(block)
+	d.ok(diags)
+	return p
+}
+
+func mockBlocks() []string {
+	return []string{"mock_resource TYPE", "mock_data TYPE", "override_resource", "override_data"}
+}
+
+// mockFiles reads the .tfmock.hcl files that source names.
+func (d *decoder) mockFiles(source *hcl.Attribute, m *Mock) {
+	if source == nil {
+		return
+	}
+	dir := d.text(source)
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		d.errorf(source.Expr.Range(), "Cannot read the mock data", "%s.", err)
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasSuffix(name, ".tfmock.hcl") || strings.HasSuffix(name, ".tfmock.json") {
+			if body, diags := d.loader.File(filepath.Join(dir, name)); d.ok(diags) {
+				d.mockContent(d.content(body, nil, mockBlocks()...), m)
+			}
+		}
+	}
+}
+
+// mockContent adds to m. What it adds wins over what is there.
+func (d *decoder) mockContent(content *hcl.BodyContent, m *Mock) {
+	for mode, typ := range []string{addr.Managed: "mock_resource", addr.Data: "mock_data"} {
+		for _, block := range content.Blocks.OfType(typ) {
+			inner := d.content(block.Body, []string{"defaults", "override_during"})
+			m.Defaults[Kind{addr.Mode(mode), block.Labels[0]}] = d.answer(inner, "defaults", m.Late)
+		}
+	}
+	m.Overrides = slices.Concat(d.overrides(content), m.Overrides)
+}
+
+func (d *decoder) late(content *hcl.BodyContent, usual bool) bool {
+	if attr := content.Attributes["override_during"]; attr != nil {
+		return d.chooses(attr, "apply", "plan")
+	}
+	return usual
+}
+
+func (d *decoder) answer(content *hcl.BodyContent, name string, late bool) Answer {
+	a := Answer{Late: d.late(content, late)}
+	if attr := content.Attributes[name]; attr != nil {
+		a.Values = attr.Expr
+	}
+	return a
+}
+
+func (d *decoder) overrides(content *hcl.BodyContent) (all []*Override) {
+	for _, block := range content.Blocks {
+		kind, ok := strings.CutPrefix(block.Type, "override_")
+		if !ok {
+			continue
+		}
+		values := "values"
+		if kind == "module" {
+			values = "outputs"
+		}
+		inner := d.content(block.Body, []string{"target!", values, "override_during"})
+		if inner.Attributes["target"] == nil {
+			continue
+		}
+		o := &Override{d.address(inner.Attributes["target"].Expr), d.answer(inner, values, false), kind == "module"}
+		if o.Target != "" && kindOf(o.Target) != kind {
+			d.errorf(o.Range, "Invalid override target", "%s cannot be the target of %s; use override_%s.", o.Target, block.Type, kindOf(o.Target))
+		}
+		if slices.ContainsFunc(all, func(other *Override) bool { return other.Target == o.Target }) {
+			d.errorf(o.Range, "Duplicate override", "%s is already overridden here.", o.Target)
+		}
+		all = append(all, o)
+	}
+	return all
+}
+
+func kindOf(target addr.Target) string {
+	switch a, err := addr.ParseInstance(string(target)); {
+	case err != nil || a.Resource.Type == "module":
+		return "module"
+	case a.Resource.Mode == addr.Data:
+		return "data"
+	default:
+		return "resource"
+	}
+}

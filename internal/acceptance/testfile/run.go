@@ -1,0 +1,175 @@
+package testfile
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"hearth/internal/addr"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/plan"
+)
+
+// Run is one step of a test file.
+type Run struct {
+	Name     string
+	PlanOnly bool
+	Request  plan.Request
+	// At most one of Module and Template is set. With neither, the run is of the working directory.
+	Module       *Module
+	Template     string
+	Environments []string
+	// StateKey is shared by the runs that act on the same objects.
+	StateKey string
+
+	Variables hcl.Attributes
+	// Providers are the file's, by the names that the configuration knows them by.
+	Providers map[config.ProviderName]*Provider
+	Overrides []*Override
+
+	Asserts []*config.Rule
+	// Failures are the checkable objects whose conditions must fail.
+	Failures []Address
+	// Transient resources are expected to vanish or change.
+	Transient []addr.Target
+	Range     hcl.Range
+}
+
+// Address is an address as a test file gives it.
+type Address struct {
+	addr.Target
+	Range hcl.Range
+}
+
+func (d *decoder) run(block *hcl.Block, f *File) *Run {
+	content := d.content(block.Body,
+		[]string{"command", "template", "environments", "providers", "expect_failures", "transient", "state_key", "parallel"},
+		"plan_options", "module", "variables", "assert", "override_resource", "override_data", "override_module")
+	attrs := content.Attributes
+	run := &Run{
+		Name: block.Labels[0], PlanOnly: d.chooses(attrs["command"], "plan", "apply"), Request: d.request(d.single(content, "plan_options")),
+		Variables: d.variables(content), Providers: d.passed(attrs["providers"], f), Overrides: d.overrides(content),
+		Failures: d.addresses(attrs["expect_failures"]), Transient: d.targets(attrs["transient"]), Range: block.DefRange,
+	}
+	if !hclsyntax.ValidIdentifier(run.Name) {
+		d.errorf(block.LabelRanges[0], "Invalid run block name", "A name starts with a letter or an underscore, and has only letters, digits, underscores and dashes.")
+	}
+	d.flag(attrs["parallel"], false)
+	d.subject(run, content, f)
+	for _, assert := range content.Blocks.OfType("assert") {
+		if rule := d.content(assert.Body, []string{"condition!", "error_message!"}).Attributes; len(rule) == 2 {
+			run.Asserts = append(run.Asserts, &config.Rule{Condition: rule["condition"].Expr, Message: rule["error_message"].Expr, Range: assert.DefRange})
+		}
+	}
+	return run
+}
+
+// subject decodes what a run acts on.
+func (d *decoder) subject(run *Run, content *hcl.BodyContent, f *File) {
+	attrs := content.Attributes
+	run.Template = d.text(attrs["template"])
+	d.constant(attrs["environments"], &run.Environments)
+	if attr := attrs["environments"]; attr != nil && run.Template == "" {
+		d.errorf(attr.NameRange, "Environments without a template", "Environments belong to a Heat template; name one with template.")
+	}
+	if run.Template != "" {
+		run.StateKey = "heat"
+	}
+	if block := d.single(content, "module"); block != nil {
+		module := d.content(block.Body, []string{"source!", "version"}).Attributes
+		run.Module = &Module{
+			Source: d.text(module["source"]), Version: d.text(module["version"]), Range: block.DefRange,
+			Key: "test." + strings.ReplaceAll(stem(f.Name), "/", ".") + "." + run.Name,
+		}
+		if run.Template != "" {
+			d.errorf(block.DefRange, "Both a module and a template", "A run acts on a Terraform module or on a Heat template, not on both.")
+		}
+		run.StateKey = "module " + strings.TrimSuffix(run.Module.Source, "/")
+	}
+	if attr := attrs["state_key"]; attr != nil {
+		// A Heat stack and a Terraform state can never be the same.
+		if run.StateKey = d.text(attr); run.Template != "" {
+			run.StateKey = "heat " + run.StateKey
+		}
+	}
+}
+
+func (d *decoder) request(block *hcl.Block) (req plan.Request) {
+	if block == nil {
+		return req
+	}
+	attrs := d.content(block.Body, []string{"mode", "refresh", "replace", "target"}).Attributes
+	req.SkipRefresh, req.Targets = !d.flag(attrs["refresh"], true), d.targets(attrs["target"])
+	if d.chooses(attrs["mode"], "refresh-only", "normal") {
+		if req.Mode = plan.RefreshOnly; req.SkipRefresh {
+			d.errorf(attrs["refresh"].Range, "Incompatible plan options", "A refresh-only plan cannot have refresh = false.")
+		}
+	}
+	for _, a := range d.addresses(attrs["replace"]) {
+		instance, err := addr.ParseInstance(string(a.Target))
+		if err != nil {
+			d.errorf(a.Range, "Invalid address", "Only a resource can be replaced.")
+		}
+		req.Replace = append(req.Replace, instance)
+	}
+	return req
+}
+
+func (d *decoder) targets(attr *hcl.Attribute) (targets []addr.Target) {
+	for _, a := range d.addresses(attr) {
+		targets = append(targets, a.Target)
+	}
+	return targets
+}
+
+func (d *decoder) addresses(attr *hcl.Attribute) (all []Address) {
+	for _, item := range d.list(attr) {
+		all = append(all, d.address(item))
+	}
+	return all
+}
+
+// address reads a reference, or a string for a path into a Heat stack. A Heat
+// resource is also resource.NAME or resource["PATH"], as it is in an assertion.
+func (d *decoder) address(e hcl.Expression) Address {
+	var text string
+	if traversal, diags := hcl.AbsTraversalForExpr(e); diags.HasErrors() {
+		text = d.text(&hcl.Attribute{Expr: e})
+	} else if key, ok := traversal[len(traversal)-1].(hcl.TraverseIndex); ok && len(traversal) == 2 && traversal.RootName() == "resource" {
+		text = d.text(&hcl.Attribute{Expr: hcl.StaticExpr(key.Key, key.SrcRange)})
+	} else {
+		text = strings.TrimPrefix(string(hclwrite.TokensForTraversal(traversal).Bytes()), "resource.")
+	}
+	target, err := addr.ParseTarget(text)
+	if err != nil {
+		d.errorf(e.Range(), "Invalid address", "%s.", err)
+	}
+	return Address{target, e.Range()}
+}
+
+func (d *decoder) passed(attr *hcl.Attribute, f *File) map[config.ProviderName]*Provider {
+	if attr == nil {
+		return f.Providers
+	}
+	pairs, diags := hcl.ExprMap(attr.Expr)
+	d.ok(diags)
+	passed := map[config.ProviderName]*Provider{}
+	for _, pair := range pairs {
+		inner, innerDiags := config.DecodeProviderRef(hcl.UnwrapExpression(pair.Key))
+		outer, outerDiags := config.DecodeProviderRef(pair.Value)
+		if !d.ok(append(innerDiags, outerDiags...)) {
+			continue
+		}
+		given := f.Providers[outer.ProviderName]
+		if given == nil {
+			d.errorf(outer.Range, "Missing provider definition for "+outer.String(), "This file has no provider or mock_provider block of that name.")
+			continue
+		}
+		renamed := *given.Provider
+		renamed.ProviderName = inner.ProviderName
+		passed[inner.ProviderName] = &Provider{&renamed, given.Mock}
+	}
+	return passed
+}

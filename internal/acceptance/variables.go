@@ -1,0 +1,83 @@
+package acceptance
+
+import (
+	"maps"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/acceptance/testfile"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/lang/terraform/expr"
+	"hearth/internal/lang/terraform/funcs"
+)
+
+// variables are those of one run.
+type variables struct {
+	// given has every name that the command line, the file or the run sets.
+	given map[string]cty.Value
+	// scope is what the test file's own expressions see: var, with defaults, and run.
+	scope *hcl.EvalContext
+}
+
+// variables evaluates each source over those before it: the file's variable
+// blocks, the command line, the file's variables block, and the run's.
+func (s *session) variables(run *testfile.Run, declared map[string]*config.Variable) (*variables, hcl.Diagnostics) {
+	v := &variables{given: map[string]cty.Value{}, scope: &hcl.EvalContext{
+		Variables: map[string]cty.Value{"run": s.earlierRuns()},
+		Functions: funcs.Table(funcs.Options{Impure: true, PlanTime: time.Now()}),
+	}}
+	// A test may set variables for its own use, so every input counts as declared.
+	everything := &config.Module{Variables: map[string]*config.Variable{}}
+	for name := range s.inputs {
+		everything.Variables[name] = &config.Variable{Name: name}
+	}
+	maps.Copy(everything.Variables, declared)
+	inputs, diags := s.inputs.Values(everything)
+
+	v.expose(declared)
+	diags = append(diags, v.assign(s.file.Defaults, declared)...)
+	for name, input := range inputs {
+		v.given[name] = input.Value
+	}
+	v.expose(declared)
+	diags = append(diags, v.assign(s.usable(run, declared), declared)...)
+	return v, append(diags, v.assign(run.Variables, declared)...)
+}
+
+// usable returns the file's variables, less any that waits for a later run and that this one can do without.
+func (s *session) usable(run *testfile.Run, declared map[string]*config.Variable) hcl.Attributes {
+	usable := maps.Clone(s.file.Variables)
+	for name, attr := range usable {
+		for _, reference := range attr.Expr.Variables() {
+			_, done := s.scratch.Outputs[expr.NameAt(reference, 1)]
+			if reference.RootName() == "run" && !done && (declared[name] == nil || run.Variables[name] != nil) {
+				delete(usable, name)
+			}
+		}
+	}
+	return usable
+}
+
+func (v *variables) assign(attrs hcl.Attributes, declared map[string]*config.Variable) (diags hcl.Diagnostics) {
+	for name, attr := range attrs {
+		value, more := attr.Expr.Value(v.scope)
+		v.given[name], diags = value, append(diags, more...)
+	}
+	v.expose(declared)
+	return diags
+}
+
+// expose brings var up to date.
+func (v *variables) expose(declared map[string]*config.Variable) {
+	visible := maps.Clone(v.given)
+	for name, d := range declared {
+		if given, ok := visible[name]; ok {
+			visible[name] = d.Mark(given)
+		} else if !d.Required() {
+			visible[name] = d.Mark(d.Default)
+		}
+	}
+	v.scope.Variables["var"] = cty.ObjectVal(visible)
+}
