@@ -40,7 +40,7 @@ func (t *template) declared(ctx context.Context) (map[string]*config.Variable, h
 		return nil, nil
 	}
 	if compiled, _ := heat.Compile(bundle, heat.Options{ValidateOnly: true}); compiled != nil {
-		for _, p := range compiled.Parameters {
+		for _, p := range compiled.Parameters() {
 			t.parameters[p.Name] = &config.Variable{Name: p.Name, Default: p.Default, Sensitive: p.Hidden}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"hearth/internal/acceptance/testfile"
 	"hearth/internal/mark"
+	"hearth/internal/stack"
 )
 
 // session is the running of one test file.
@@ -34,7 +35,8 @@ func (s *session) run(ctx context.Context) *FileResult {
 		r := &RunResult{Name: run.Name, PlanOnly: run.PlanOnly, Started: time.Now()}
 		if result.Runs = append(result.Runs, r); !broken && ctx.Err() == nil {
 			r.Status = Pass
-			s.play(ctx, run, r)
+			// Even a fault of Hearth's own must not keep the objects from being destroyed.
+			r.note(Error, stack.Guard(func() hcl.Diagnostics { s.play(ctx, run, r); return nil }))
 			r.Elapsed, broken = time.Since(r.Started), r.Status == Error
 		}
 	}

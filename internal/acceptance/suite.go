@@ -7,8 +7,8 @@
 package acceptance
 
 import (
-	"cmp"
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,11 +62,11 @@ func Load(ctx context.Context, options Options) (*Suite, hcl.Diagnostics) {
 		return nil, diags
 	}
 	s := &Suite{options: options, root: root}
-	var reading, selecting hcl.Diagnostics
-	s.inputs, reading = root.Loader.Inputs(options.Directory.Path, options.Directory.Environ,
-		slices.Concat(config.AutomaticFiles(options.TestDirectory), flags))
+	s.inputs, diags = root.Loader.Inputs(options.Directory.Path, options.Directory.Environ, nil)
+	forTests, reading := root.Loader.Inputs(options.TestDirectory, nil, flags)
+	maps.Copy(s.inputs, forTests)
 	names, selecting := s.selected()
-	diags = slices.Concat(reading, selecting)
+	diags = slices.Concat(diags, reading, selecting)
 	for _, name := range names {
 		file, more := testfile.Load(root.Loader, name)
 		s.Files, diags = append(s.Files, file), append(diags, more...)
@@ -76,7 +76,7 @@ func Load(ctx context.Context, options Options) (*Suite, hcl.Diagnostics) {
 
 // selected refuses a filter that names no file, which would otherwise pass by testing nothing.
 func (s *Suite) selected() ([]string, hcl.Diagnostics) {
-	found, diags := testfile.Find(cmp.Or(s.options.TestDirectory, testfile.DefaultDirectory))
+	found, diags := testfile.Find(s.options.TestDirectory)
 	if len(s.options.Filter) == 0 {
 		return found, diags
 	}

@@ -11,6 +11,7 @@ func commands() []*cli.Command {
 		planCommand(),
 		applyCommand(),
 		destroyCommand(),
+		testCommand(),
 
 		// Looking.
 		showCommand(),
