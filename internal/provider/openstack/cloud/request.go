@@ -11,10 +11,14 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
 )
+
+// maxPage is the largest page that the services give by default.
+const maxPage = 1000
 
 // Request is one call to a service.
 type Request struct {
@@ -30,8 +34,12 @@ type Request struct {
 	Body any
 	// Repeatable says that a POST or a PATCH does no harm if it arrives twice.
 	Repeatable bool
+	// Once says that a PUT does.
+	Once bool
 	// Raw says that the reply is not JSON.
 	Raw bool
+	// Most, if set, lets List stop once it has this many objects.
+	Most int
 }
 
 // Reply is a successful answer. Numbers in Body are json.Number.
@@ -83,7 +91,7 @@ func (c *Client) Do(ctx context.Context, req Request) (reply Reply, err error) {
 			header["X-OpenStack-Nova-API-Version"] = version
 		}
 	}
-	repeatable := req.Repeatable || req.Method != http.MethodPost && req.Method != http.MethodPatch
+	repeatable := req.Repeatable || !req.Once && req.Method != http.MethodPost && req.Method != http.MethodPatch
 	err = retry(ctx, repeatable, func() error {
 		reply, err = s.send(ctx, req, target, header)
 		return describe(req.Service, req.Method+" "+req.Path, err)
@@ -116,6 +124,9 @@ func (s *session) send(ctx context.Context, req Request, target string, header m
 // List returns the objects under key, from every page.
 func (c *Client) List(ctx context.Context, req Request, key string) ([]Doc, error) {
 	all, seen := []Doc{}, map[string]bool{}
+	if req.Most > 0 {
+		req.Query = merged(req.Query, url.Values{"limit": {strconv.Itoa(min(req.Most, maxPage))}})
+	}
 	for req.Method = http.MethodGet; ; {
 		reply, err := c.Do(ctx, req)
 		if e, ok := errors.AsType[*Error](err); ok && len(all) > 0 && IsGone(err) {
@@ -130,7 +141,7 @@ func (c *Client) List(ctx context.Context, req Request, key string) ([]Doc, erro
 		page := reply.Body.Docs(key)
 		all = append(all, page...)
 		next, err := url.Parse(nextLink(reply.Body, key))
-		if err != nil || next.RawQuery == "" || len(page) == 0 {
+		if err != nil || next.RawQuery == "" || len(page) == 0 || req.Most > 0 && len(all) >= req.Most {
 			return all, err
 		}
 		if seen[next.RawQuery] {
@@ -138,11 +149,15 @@ func (c *Client) List(ctx context.Context, req Request, key string) ([]Doc, erro
 		}
 		seen[next.RawQuery] = true
 		// Behind a proxy, the link's host is often wrong, and the token must not go there.
-		query := url.Values{}
-		maps.Copy(query, req.Query)
-		maps.Copy(query, next.Query())
-		req.Query = query
+		req.Query = merged(req.Query, next.Query())
 	}
+}
+
+func merged(a, b url.Values) url.Values {
+	query := url.Values{}
+	maps.Copy(query, a)
+	maps.Copy(query, b)
+	return query
 }
 
 func nextLink(body Doc, key string) string {

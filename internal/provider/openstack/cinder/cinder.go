@@ -1,0 +1,60 @@
+// Package cinder declares the OS::Cinder types.
+package cinder
+
+import (
+	"context"
+	"net/http"
+
+	"hearth/internal/provider/openstack/cloud"
+	"hearth/internal/provider/openstack/driver"
+)
+
+type (
+	doc    = driver.Doc
+	object = driver.Object
+)
+
+var (
+	snapshots = &driver.API{Kind: "cinder.snapshot", Noun: "snapshot", Service: cloud.Volume, Path: "snapshots", One: "snapshot", Many: "snapshots"}
+	backups   = &driver.API{
+		Kind: "cinder.backup", Noun: "backup", Service: cloud.Volume, Path: "backups", One: "backup", Many: "backups",
+		Status: "status", Ready: []string{"available"}, Busy: []string{"creating"},
+	}
+)
+
+// Types returns the package's types.
+func Types() []*driver.Type {
+	return []*driver.Type{volume(), volumeType(), Attachment("OS::Cinder::VolumeAttachment", "instance_uuid", "volume_id", "mountpoint")}
+}
+
+// Lookups returns the collections that properties can name, but that no type makes.
+func Lookups() []*driver.API { return []*driver.API{snapshots, backups} }
+
+func volumeType() *driver.Type {
+	api := &driver.API{
+		Kind: "cinder.vtype", Noun: "volume type", Service: cloud.Volume, Path: "types", One: "volume_type", Many: "volume_types",
+		Mark: driver.InDescription, Filter: []string{"is_public", "None"},
+	}
+	projects := func(ctx context.Context, o *object) ([]string, error) {
+		if o.Live.Bool("is_public") {
+			return o.Props.Texts("projects"), nil
+		}
+		docs, err := o.List(ctx, api.Request(http.MethodGet, nil, o.ID, "os-volume-type-access"), "volume_type_access")
+		return cloud.Pluck(docs, "project_id"), err
+	}
+	return &driver.Type{
+		Name: "OS::Cinder::VolumeType", API: api,
+		Fields: []driver.Field{
+			driver.ExtraSpecs("metadata", "extra_specs"),
+			driver.Access("projects", projects, "addProjectAccess", "removeProjectAccess", "project"),
+		},
+		Amend: func(_ context.Context, o *object, body doc) error {
+			if o.Creating() {
+				body["os-volume-type-access:is_public"] = body["is_public"]
+				delete(body, "is_public")
+			}
+			return nil
+		},
+	}
+}
+

@@ -1,0 +1,198 @@
+package cinder
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"hearth/internal/heat/value"
+	"hearth/internal/provider/openstack/cloud"
+	"hearth/internal/provider/openstack/driver"
+)
+
+// Volumes is Cinder's collection. 3.47 creates a volume from a backup.
+var Volumes = &driver.API{
+	Kind: "cinder.volume", Noun: "volume", Service: cloud.Volume, Version: "3.47",
+	Path: "volumes", Detail: "/detail", One: "volume", Many: "volumes", Mark: driver.InMetadata, Quota: "volumes", Lingers: true,
+	Status: "status", Ready: []string{"available", "in-use"},
+	Busy: []string{"creating", "downloading", "uploading", "restoring-backup", "backing-up", "extending", "retyping", "reserved", "attaching", "detaching"},
+}
+
+func volume() *driver.Type {
+	return &driver.Type{
+		Name: "OS::Cinder::Volume", API: Volumes,
+		Fields: []driver.Field{
+			{Property: "name", Generated: true},
+			{Property: "image", Member: "imageRef"},
+			{Property: "scheduler_hints", Local: true},
+			{Property: "multiattach", Refuse: "Cinder no longer takes it; choose a volume_type that allows multiattach"},
+			driver.Metadata("metadata"),
+			{Property: "volume_type", Update: retype, Drift: driver.Never},
+			{Property: "backup_id", Update: whileDetached(restore), Drift: driver.Never},
+			// A volume that has grown cannot shrink again.
+			{Property: "size", Update: extend, Drift: driver.Never},
+			{Property: "read_only", Later: true, Update: whileDetached(setReadOnly), Get: func(_ context.Context, o *object) (any, error) {
+				return o.Live.Doc("metadata").Text("readonly") == "True", nil
+			}},
+		},
+		Attributes: volumeAttributes(),
+		Review:     reviewVolume,
+		Demands:    Demands("size"),
+		Amend: func(_ context.Context, o *object, body doc) error {
+			if body["availability_zone"] == "" {
+				delete(body, "availability_zone")
+			}
+			return nil
+		},
+		Create: func(ctx context.Context, o *object) error {
+			return o.Post(ctx, func(_ *cloud.Request, request doc) {
+				if hints := o.Props.Doc("scheduler_hints"); len(hints) > 0 {
+					request["OS-SCH-HNT:scheduler_hints"] = hints
+				}
+			})
+		},
+		Delete: Delete, Snapshot: BackUp,
+	}
+}
+
+// volumeAttributes gives most as Python prints them, so that a missing snapshot is "None".
+func volumeAttributes() []driver.Attribute {
+	printed := func(name string, moves bool) driver.Attribute {
+		return driver.Attribute{Name: name, Moves: moves, Get: func(_ context.Context, o *object) (any, error) {
+			return value.From(o.Live[name]).Str(), nil
+		}}
+	}
+	attributes := []driver.Attribute{
+		printed("status", true), printed("attachments", true),
+		{Name: "attachments_list", Member: "attachments", Moves: true},
+		{Name: "display_name", Member: "name"},
+		{Name: "display_description", Member: "description"},
+		{Name: "metadata_values", Member: "metadata", Moves: true, From: []string{"read_only"}},
+		{Name: "metadata", Moves: true, From: []string{"read_only"}, Get: func(_ context.Context, o *object) (any, error) {
+			return value.From(driver.Unmarked(o.Live["metadata"])).JSON(), nil
+		}},
+	}
+	for _, name := range []string{"availability_zone", "size", "snapshot_id", "volume_type", "source_volid", "created_at", "bootable", "encrypted", "multiattach"} {
+		attributes = append(attributes, printed(name, false))
+	}
+	return attributes
+}
+
+// Demands counts the gigabytes that a property asks for.
+func Demands(size string) func(context.Context, *object) []driver.Demand {
+	return func(_ context.Context, o *object) []driver.Demand {
+		return []driver.Demand{{Service: cloud.Volume, Quota: "gigabytes", Amount: o.Props.Int(size)}}
+	}
+}
+
+func reviewVolume(_ context.Context, o *object, v *driver.Verdict) error {
+	if o.Creating() {
+		return nil
+	}
+	if o.Props.Has("size") && o.Props.Int("size") < o.Old.Int("size") && !v.Replacing() {
+		return driver.Fault("size", "A volume cannot shrink, from %d GB to %d GB.", o.Old.Int("size"), o.Props.Int("size"))
+	}
+	if o.Changed("backup_id") && (o.Props.Has("backup_id") || !o.Known("backup_id")) {
+		v.Lose("the volume is overwritten from the backup")
+	}
+	return nil
+}
+
+func act(ctx context.Context, o *object, action string, arguments doc) (err error) {
+	if err = o.Send(ctx, Volumes, http.MethodPost, doc{action: arguments}, o.ID, "action"); err == nil {
+		o.Live, err = o.Await(ctx, Volumes, o.ID)
+	}
+	return err
+}
+
+func retype(ctx context.Context, o *object) error {
+	id := o.Props.Text("volume_type")
+	if id == "" {
+		return nil
+	}
+	typ, err := o.Fetch(ctx, volumeType().API, id)
+	// Cinder shows the type's ID to some users and its name to others.
+	arrived := func() bool { return o.Live["volume_type"] == id || o.Live["volume_type"] == typ["name"] }
+	if err != nil || arrived() {
+		return err
+	}
+	if err := act(ctx, o, "os-retype", doc{"new_type": id, "migration_policy": "never"}); err != nil || arrived() {
+		return err
+	}
+	return driver.Fault("volume_type", "Cinder could not change the volume's type without moving it.")
+}
+
+func restore(ctx context.Context, o *object) error {
+	if !o.Props.Has("backup_id") {
+		return nil
+	}
+	err := o.Send(ctx, backups, http.MethodPost, doc{"restore": doc{"volume_id": o.ID}}, o.Props.Text("backup_id"), "restore")
+	if err == nil {
+		_, err = o.Await(ctx, Volumes, o.ID)
+	}
+	return err
+}
+
+func extend(ctx context.Context, o *object) error {
+	if o.Props.Int("size") <= o.Live.Int("size") {
+		return nil
+	}
+	return whileDetached(func(ctx context.Context, o *object) error {
+		return act(ctx, o, "os-extend", doc{"new_size": o.Props.Int("size")})
+	})(ctx, o)
+}
+
+func setReadOnly(ctx context.Context, o *object) error {
+	return act(ctx, o, "os-update_readonly_flag", doc{"readonly": o.Props.Bool("read_only")})
+}
+
+// whileDetached takes the volume off its servers for a step, as Heat does, and
+// puts it back even if the step fails.
+func whileDetached(step driver.Step) driver.Step {
+	return func(ctx context.Context, o *object) (err error) {
+		for _, a := range o.Live.Docs("attachments") {
+			m := Mount{Server: a.Text("server_id"), Volume: o.ID, Device: a.Text("device")}
+			if err := m.detach(ctx, o); err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, m.Attach(ctx, o)) }()
+		}
+		return step(ctx, o)
+	}
+}
+
+// BackUp makes a backup of a volume, and waits for it.
+func BackUp(ctx context.Context, o *object) error {
+	reply, err := o.Insist(ctx, backups.Request(http.MethodPost, backups.Wrap(doc{"volume_id": o.ID, "name": o.GeneratedName()})))
+	if err == nil {
+		_, err = o.Await(ctx, backups, reply.Doc(backups.One).ID())
+	}
+	return err
+}
+
+// leaveTime is how long a volume may stay attached to a server that was just deleted.
+const leaveTime = 30 * time.Second
+
+// Delete deletes a volume once it is at rest.
+func Delete(ctx context.Context, o *object) error {
+	var volume doc
+	err := cloud.Poll(ctx, leaveTime, func() (done bool, err error) {
+		if volume, err = o.Await(ctx, Volumes, o.ID); volume == nil {
+			return true, err
+		}
+		return volume.Text("status") != "in-use", nil
+	})
+	if errors.Is(err, cloud.ErrTimeout) {
+		return driver.Fault("", "The volume %s is still attached to the servers %v.", o.ID, cloud.Pluck(volume.Docs("attachments"), "server_id"))
+	} else if err != nil {
+		return err
+	}
+	if err := o.Send(ctx, Volumes, http.MethodDelete, nil, o.ID); err != nil {
+		// An earlier request may have arrived after all.
+		if volume, again := o.Fetch(ctx, Volumes, o.ID); !cloud.IsGone(again) && volume.Text("status") != "deleting" {
+			return err
+		}
+	}
+	return o.AwaitGone(ctx, Volumes, o.ID)
+}

@@ -1,0 +1,215 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"hearth/internal/provider/openstack/cloud"
+)
+
+// conflictPatience is how long a request is repeated while its object is busy or in use.
+const conflictPatience = time.Minute
+
+// API is one collection of a service.
+type API struct {
+	// Kind is the name of Heat's custom constraint for these objects, such as
+	// "neutron.network". Properties of that kind take a name or an ID.
+	Kind string
+	// Noun names one object in messages.
+	Noun    string
+	Service cloud.Service
+	Version string
+	Path    string
+	// Detail is appended to Path to list whole objects.
+	Detail string
+	// One is the key around a single object, or "" if there is none; Many is the key of a list.
+	One, Many string
+	// IDMember is "id" if empty.
+	IDMember string
+	// UpdateMethod is PUT if empty.
+	UpdateMethod string
+	// Project is the filter that keeps a list to one project, if lists may go beyond it.
+	Project string
+	// OwnNames says that a name means one of the project's own objects, though others can be seen.
+	OwnNames bool
+	// Filter is added to every list, as names and values in turn.
+	Filter []string
+	// Lookup returns the objects that a name or an ID could mean, where GET and ?name= do not.
+	Lookup func(ctx context.Context, s *Session, text string) ([]Doc, error)
+
+	// Mark is where an object carries its mark.
+	Mark Carrier
+	// Frozen objects take no update, so their mark can never be taken off.
+	Frozen bool
+	// Key lists the members that identify an object with no mark. It is ["name"] if empty.
+	Key []string
+
+	// Status is the member to wait on. An object is usable once that is one of
+	// Ready, and has failed unless it is one of Busy.
+	Status      string
+	Ready, Busy []string
+	// Lingers says that an object is still there for a while after its delete was accepted.
+	Lingers bool
+	// Quota is the service's name for the limit on these objects.
+	Quota string
+}
+
+func (a *API) id(d Doc) string { return d.Text(cmp.Or(a.IDMember, "id")) }
+
+// Wrap puts the members of one object in the API's envelope.
+func (a *API) Wrap(members Doc) Doc {
+	if a.One == "" {
+		return members
+	}
+	return Doc{a.One: members}
+}
+
+func (a *API) unwrap(body Doc) Doc {
+	if a.One == "" {
+		return body
+	}
+	return body.Doc(a.One)
+}
+
+// Request returns a request for the path made of segments, below the API's own.
+func (a *API) Request(method string, body any, segments ...string) cloud.Request {
+	return cloud.Request{Service: a.Service, Version: a.Version, Method: method, Path: cloud.Path(a.Path, segments...), Body: body}
+}
+
+// Session is the driver's access to a cloud during one run.
+type Session struct {
+	*cloud.Client
+	stack   Stack
+	names   names
+	batch   batch
+	quota   quota
+	claimed claims
+	// created holds each new object by address, until its first read.
+	created sync.Map
+}
+
+// Insist sends a request, and again for a while if its object is busy.
+func (s *Session) Insist(ctx context.Context, req cloud.Request) (body Doc, err error) {
+	err = cloud.Insist(ctx, conflictPatience, func() error {
+		reply, err := s.Do(ctx, req)
+		body = reply.Body
+		return err
+	})
+	return body, err
+}
+
+// Send insists on a request below an API's path, whose reply says nothing new.
+func (s *Session) Send(ctx context.Context, a *API, method string, body any, segments ...string) error {
+	_, err := s.Insist(ctx, a.Request(method, body, segments...))
+	return err
+}
+
+// Fetch asks the cloud for one object. See also Get.
+func (s *Session) Fetch(ctx context.Context, a *API, id string) (Doc, error) {
+	reply, err := s.Do(ctx, a.Request(http.MethodGet, nil, id))
+	if err != nil {
+		return nil, err
+	}
+	d := a.unwrap(reply.Body)
+	if len(d) == 0 {
+		return nil, fmt.Errorf("the %s service's reply holds no %s", a.Service, a.Noun)
+	}
+	return d, nil
+}
+
+// Where asks the cloud for the objects that match a filter, given as names and values in turn.
+func (s *Session) Where(ctx context.Context, a *API, filter ...string) ([]Doc, error) {
+	return s.List(ctx, a.listing(filter...), a.Many)
+}
+
+func (a *API) listing(filter ...string) cloud.Request {
+	req := a.Request(http.MethodGet, nil)
+	req.Path, req.Query = req.Path+a.Detail, url.Values{}
+	for pair := range slices.Chunk(slices.Concat(a.Filter, filter), 2) {
+		req.Query.Add(pair[0], pair[1])
+	}
+	return req
+}
+
+// ownFilter keeps a list to the session's project.
+func (s *Session) ownFilter(ctx context.Context, a *API) ([]string, error) {
+	identity, err := s.Identity(ctx)
+	if a.Project == "" {
+		return nil, err
+	}
+	return []string{a.Project, identity.ProjectID}, err
+}
+
+// Change updates some members of an object, and returns the reply's object.
+func (s *Session) Change(ctx context.Context, a *API, id string, members Doc) (d Doc, err error) {
+	req := a.Request(cmp.Or(a.UpdateMethod, http.MethodPut), a.Wrap(members), id)
+	req.Repeatable = true
+	d, err = s.Insist(ctx, req)
+	return a.unwrap(d), err
+}
+
+// Await returns an object once it is no longer busy, with an error if it has failed.
+func (s *Session) Await(ctx context.Context, a *API, id string) (d Doc, err error) {
+	err = cloud.Poll(ctx, cloud.Patience, func() (bool, error) {
+		if d, err = s.Fetch(ctx, a, id); err != nil {
+			return false, err
+		}
+		return !a.busy(d), nil
+	})
+	if errors.Is(err, cloud.ErrTimeout) {
+		return d, fmt.Errorf("the %s %s is still %s: %w", a.Noun, id, a.status(d), err)
+	} else if err != nil {
+		return nil, err
+	}
+	return d, a.failure(d)
+}
+
+// status drops the detail that some clouds add, as in BUILD(scheduling).
+func (a *API) status(d Doc) string {
+	status, _, _ := strings.Cut(d.Text(a.Status), "(")
+	return status
+}
+
+func (a *API) ready(d Doc) bool { return a.Status == "" || slices.Contains(a.Ready, a.status(d)) }
+
+func (a *API) busy(d Doc) bool { return slices.Contains(a.Busy, a.status(d)) }
+
+func (a *API) broken(d Doc) bool { return strings.HasPrefix(strings.ToLower(a.status(d)), "error") }
+
+func (a *API) failure(d Doc) error {
+	if a.ready(d) {
+		return nil
+	}
+	text := fmt.Sprintf("the %s %s has the status %s", a.Noun, a.id(d), a.status(d))
+	if reason := d.Doc("fault").Text("message"); reason != "" {
+		text += ": " + reason
+	}
+	return errors.New(text)
+}
+
+// Remove deletes an object, and returns once it is gone.
+func (s *Session) Remove(ctx context.Context, a *API, id string) error {
+	if err := s.Send(ctx, a, http.MethodDelete, nil, id); err != nil || !a.Lingers {
+		return cloud.IgnoreGone(err)
+	}
+	return s.AwaitGone(ctx, a, id)
+}
+
+// AwaitGone waits for a delete that was accepted.
+func (s *Session) AwaitGone(ctx context.Context, a *API, id string) error {
+	return cloud.IgnoreGone(cloud.Poll(ctx, cloud.Patience, func() (bool, error) {
+		d, err := s.Fetch(ctx, a, id)
+		if err == nil && a.broken(d) {
+			err = a.failure(d)
+		}
+		return a.status(d) == "DELETED", err
+	}))
+}

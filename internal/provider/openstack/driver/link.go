@@ -1,0 +1,79 @@
+package driver
+
+import (
+	"context"
+	"slices"
+
+	"hearth/internal/provider/openstack/cloud"
+)
+
+func (o *Object) linked(ctx context.Context) (bool, error) {
+	err := o.Type.Link.Check(ctx, o)
+	return err == nil, cloud.IgnoreGone(err)
+}
+
+func (o *Object) awaitLink(ctx context.Context) error {
+	if o.Type.Link.Await == nil {
+		return nil
+	}
+	return o.Type.Link.Await(ctx, o)
+}
+
+func (o *Object) createLink(ctx context.Context) error {
+	link := o.Type.Link
+	o.ID = link.ID(o)
+	for n := 1; ; n++ {
+		if err := Once(ctx, func() error { return link.Tie(ctx, o) }, func() (bool, error) { return o.happened(ctx) }); err != nil {
+			o.ID = ""
+			return err
+		}
+		if !o.spoiled() {
+			break
+		}
+		if n == maxCreates {
+			return Fault("", "The cloud's reply was lost %d times, and it holds what cannot be asked for again.", n)
+		}
+		if err := o.untie(ctx); err != nil {
+			return err
+		}
+	}
+	if err := o.awaitLink(ctx); err != nil {
+		return err
+	}
+	return o.load(ctx)
+}
+
+// tie makes the link unless it is there.
+func (o *Object) tie(ctx context.Context) error {
+	there, err := o.linked(ctx)
+	if err == nil && !there {
+		err = Once(ctx, func() error { return o.Type.Link.Tie(ctx, o) }, func() (bool, error) { return o.linked(ctx) })
+	}
+	if err != nil {
+		return err
+	}
+	return o.awaitLink(ctx)
+}
+
+// untie leaves alone whatever has taken the link's place.
+func (o *Object) untie(ctx context.Context) error {
+	there, err := o.linked(ctx)
+	if !there {
+		return err
+	}
+	return cloud.IgnoreGone(o.Type.Link.Untie(ctx, o))
+}
+
+// relink moves a link, unless its fields can make the change by themselves.
+func (o *Object) relink(ctx context.Context) error {
+	moved := slices.ContainsFunc(o.schema().Names(), func(p string) bool { return o.Changed(p) && o.Type.field(p).Update == nil })
+	before := o.previous()
+	before.ID, o.ID = o.Type.Link.ID(before), o.Type.Link.ID(o)
+	if !moved {
+		return nil
+	}
+	if err := before.untie(ctx); err != nil {
+		return err
+	}
+	return o.tie(ctx)
+}

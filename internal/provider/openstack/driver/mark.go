@@ -1,0 +1,118 @@
+package driver
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"strings"
+	"unicode/utf8"
+
+	"hearth/internal/provider/openstack/cloud"
+)
+
+// Carrier is the part of an object that holds its mark.
+type Carrier uint8
+
+// The carriers. Tags would be neater, but Neutron takes none in a create request.
+const (
+	NoMark Carrier = iota
+	// InDescription follows any text of the user's. If both do not fit, there is no mark.
+	InDescription
+	// InMetadata is the entry "hearth" of the member "metadata".
+	InMetadata
+)
+
+const (
+	markPrefix     = "[hearth:"
+	markKey        = "hearth"
+	maxDescription = 255
+	maxStackInMark = 40
+)
+
+// Stack says whose objects a provider makes.
+type Stack struct{ Name, ID string }
+
+func digest(text string, n int) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])[:n]
+}
+
+// namePrefix starts the marks of every stack with this name.
+func (s Stack) namePrefix() string {
+	name := s.Name
+	if len(name) > maxStackInMark || strings.ContainsAny(name, "[]:") {
+		name = digest(name, maxStackInMark)
+	}
+	return markPrefix + name + ":"
+}
+
+// prefix starts the marks of this stack alone.
+func (s Stack) prefix() string { return s.namePrefix() + digest(s.ID, 8) + ":" }
+
+// mark spells the mark of one create: [hearth:NAME:STACK:INTENT].
+func (s Stack) mark(intent string) string { return s.prefix() + digest(intent, 12) + "]" }
+
+// splitMark separates a description into the user's text and the mark.
+func splitMark(description string) (text, mark string) {
+	at := strings.LastIndex(description, markPrefix)
+	if at < 0 || strings.Index(description[at:], "]") != len(description[at:])-1 {
+		return description, ""
+	}
+	return strings.TrimSuffix(description[:at], " "), description[at:]
+}
+
+// Of returns an object's mark, or "".
+func (c Carrier) Of(d Doc) (mark string) {
+	switch c {
+	case InDescription:
+		_, mark = splitMark(d.Text("description"))
+	case InMetadata:
+		mark = d.Doc("metadata").Text(markKey)
+	}
+	return mark
+}
+
+// Stamp puts a mark among the members of a request, if it fits.
+func (c Carrier) Stamp(body Doc, mark string) {
+	switch {
+	case mark == "":
+	case c == InDescription:
+		if text := body.Text("description"); text == "" {
+			body["description"] = mark
+		} else if text += " " + mark; utf8.RuneCountInString(text) <= maxDescription {
+			body["description"] = text
+		}
+	case c == InMetadata:
+		metadata := Doc{}
+		maps.Copy(metadata, body.Doc("metadata"))
+		metadata[markKey] = mark
+		body["metadata"] = metadata
+	}
+}
+
+func (c Carrier) member() string {
+	return [...]string{InDescription: "description", InMetadata: "metadata"}[c]
+}
+
+// Unmarked returns a copy of v with no mark in it, at any depth.
+func Unmarked(v any) any {
+	if d := cloud.AsDoc(v); d != nil {
+		copied := make(map[string]any, len(d))
+		for key, member := range d {
+			if text, ok := member.(string); ok && key == "description" {
+				copied[key], _ = splitMark(text)
+			} else if key != markKey || !strings.HasPrefix(text, markPrefix) {
+				copied[key] = Unmarked(member)
+			}
+		}
+		return copied
+	}
+	if items := cloud.AsList(v); items != nil {
+		copied := make([]any, len(items))
+		for i, item := range items {
+			copied[i] = Unmarked(item)
+		}
+		return copied
+	}
+	return v
+}

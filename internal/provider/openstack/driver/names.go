@@ -1,0 +1,235 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"hearth/internal/heat/schema"
+	"hearth/internal/heat/value"
+	"hearth/internal/provider/openstack/cloud"
+)
+
+// names looks up what properties refer to.
+type names struct {
+	kinds map[string]*kind
+	// coming holds each pin key for a name that the plan is about to give an object.
+	coming sync.Map
+}
+
+type kind struct {
+	*API
+	found cloud.Memo[string, Doc]
+}
+
+// notFoundError says that a name matches nothing.
+type notFoundError struct{ noun, text string }
+
+func (e notFoundError) Error() string {
+	return fmt.Sprintf("There is no %s with the name or ID %q.", e.noun, e.text)
+}
+
+// forget drops what is known of a kind's names, after one of its objects changed.
+func (n *names) forget(kindName string) {
+	if k := n.kinds[kindName]; k != nil {
+		k.found.Clear()
+	}
+}
+
+func pinKey(kind, text string) string { return kind + " " + text }
+
+// isComing reports whether the plan makes an object that has this name, or may.
+func (n *names) isComing(k *kind, text string) bool {
+	_, named := n.coming.Load(pinKey(k.Kind, text))
+	_, unknown := n.coming.Load(pinKey(k.Kind, ""))
+	return named || unknown
+}
+
+func isID(text string) bool { return (len(text) == 32 || len(text) == 36) && uuid.Validate(text) == nil }
+
+// Named returns the one object of a kind that has a name or an ID. It may hold little more than these.
+func (s *Session) Named(ctx context.Context, kindName, text string) (Doc, error) {
+	k := s.names.kinds[kindName]
+	return k.found.Get(text, func() (Doc, error) {
+		docs, err := s.candidates(ctx, k.API, text)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(docs) == 0:
+			return nil, notFoundError{k.Noun, text}
+		case len(docs) > 1:
+			ids := make([]string, len(docs))
+			for i, d := range docs {
+				ids[i] = k.id(d)
+			}
+			slices.Sort(ids)
+			return nil, Fault("", "More than one %s is called %q. Give one of their IDs: %s.", k.Noun, text, strings.Join(ids, ", "))
+		default:
+			return docs[0], nil
+		}
+	})
+}
+
+func (s *Session) candidates(ctx context.Context, a *API, text string) ([]Doc, error) {
+	if a.Lookup != nil {
+		return a.Lookup(ctx, s, text)
+	}
+	if isID(text) {
+		d, err := s.Fetch(ctx, a, text)
+		if cloud.HasStatus(err, http.StatusForbidden) {
+			// A user may be allowed to use what they may not look at.
+			return []Doc{{"id": text}}, nil
+		} else if !cloud.IsGone(err) {
+			return []Doc{d}, err
+		}
+	}
+	filter := []string{"name", text}
+	if a.OwnNames {
+		own, err := s.ownFilter(ctx, a)
+		if err != nil {
+			return nil, err
+		}
+		filter = append(filter, own...)
+	}
+	docs, err := s.Where(ctx, a, filter...)
+	return slices.DeleteFunc(docs, func(d Doc) bool { return d.Text("name") != text }), err
+}
+
+// Resolve returns the ID that a name stands for now.
+func (s *Session) Resolve(ctx context.Context, kindName, text string) (string, error) {
+	if isID(text) {
+		return text, nil
+	}
+	d, err := s.Named(ctx, kindName, text)
+	return s.names.kinds[kindName].id(d), err
+}
+
+// exists checks one of Heat's custom constraints. It passes those for a service
+// that no type here uses, since what would take the value cannot be deployed.
+func (s *Session) exists(ctx context.Context, constraint string, name value.Value) error {
+	k, text := s.names.kinds[constraint], name.Str()
+	if k == nil || text == "" || !isID(text) && s.names.isComing(k, text) {
+		return nil
+	}
+	_, err := s.Named(ctx, constraint, text)
+	return err
+}
+
+// kindOf returns what the property at a path names, or nil.
+func (o *Object) kindOf(p *schema.Property, path string) *kind {
+	if name, listed := o.Type.Names[path]; listed || p == nil {
+		return o.names.kinds[name]
+	}
+	for _, c := range p.Constraints {
+		if k := o.names.kinds[c.Custom]; k != nil {
+			return k
+		}
+	}
+	return nil
+}
+
+// rewrite replaces each name in v, and drops the entries that are not set. An empty name is not.
+func (o *Object) rewrite(v value.Value, p *schema.Property, path string, replace func(k *kind, text string) value.Value) value.Value {
+	if k := o.kindOf(p, path); k != nil && v.Kind() == value.KindString {
+		if v.AsString() == "" {
+			return value.Null()
+		}
+		return replace(k, v.AsString())
+	}
+	switch {
+	case p == nil:
+		return v
+	case v.Kind() == value.KindList:
+		return v.Map(func(item value.Value) value.Value { return o.rewrite(item, p.Item, path+".*", replace) })
+	case v.Kind() == value.KindMap && p.Fields != nil:
+		b := value.NewBuilder(v.Len())
+		for key, entry := range v.Entries() {
+			if entry = o.rewrite(entry, p.Fields[key], strings.TrimPrefix(path+"."+key, "."), replace); !entry.IsNull() {
+				b.Set(key, entry)
+			}
+		}
+		return b.Map()
+	default:
+		return v
+	}
+}
+
+// pinned returns properties with the ID of each name that has one.
+func (o *Object) pinned(properties value.Value) (value.Value, Doc) {
+	v := o.rewrite(properties.Public(), &schema.Property{Fields: o.schema()}, "", func(k *kind, text string) value.Value {
+		if id, ok := o.memory.Pins[pinKey(k.Kind, text)]; ok {
+			return value.String(id)
+		}
+		return value.String(text)
+	})
+	props := Doc{}
+	maps.Copy(props, cloud.AsDoc(v.Go()))
+	return v, props
+}
+
+// pin looks up the names in the changed properties. Until the final plan, one
+// that may yet come into being is left open, with a warning if nothing here makes it.
+func (o *Object) pin(ctx context.Context, changed []string, final bool) (warnings []string, err error) {
+	var errs []error
+	for _, property := range changed {
+		o.rewrite(o.Resource.Get(property).Public(), o.schema()[property], property, func(k *kind, text string) value.Value {
+			if isID(text) || !final && o.names.isComing(k, text) {
+				return value.Null()
+			}
+			err := o.pinName(ctx, k, text)
+			if _, missing := errors.AsType[notFoundError](err); missing && !final {
+				warnings = append(warnings, err.Error()+" It has to exist by the time that "+o.Resource.Addr.String()+" is applied.")
+			} else if err != nil {
+				errs = append(errs, Fault(property, "%s", err))
+			}
+			return value.Null()
+		})
+	}
+	o.now, o.Props = o.pinned(o.Resource.Properties)
+	return warnings, errors.Join(errs...)
+}
+
+// pinName keeps a name's ID for as long as that object exists.
+func (o *Object) pinName(ctx context.Context, k *kind, text string) error {
+	key := pinKey(k.Kind, text)
+	if id, ok := o.memory.Pins[key]; ok {
+		_, err := o.Named(ctx, k.Kind, id)
+		if _, missing := errors.AsType[notFoundError](err); !missing {
+			return err
+		}
+	}
+	id, err := o.Resolve(ctx, k.Kind, text)
+	if err == nil {
+		o.memory.Pins[key] = id
+	}
+	return err
+}
+
+// dropUnusedPins lets a name that comes back be looked up afresh.
+func (o *Object) dropUnusedPins() {
+	used := map[string]bool{}
+	o.rewrite(o.Resource.Properties.Public(), &schema.Property{Fields: o.schema()}, "", func(k *kind, text string) value.Value {
+		used[pinKey(k.Kind, text)] = true
+		return value.Null()
+	})
+	maps.DeleteFunc(o.memory.Pins, func(key, _ string) bool { return !used[key] })
+}
+
+// unpinned puts back the names in a property's value that the template used.
+func (o *Object) unpinned(property string, v value.Value) value.Value {
+	return o.rewrite(v, o.schema()[property], property, func(k *kind, id string) value.Value {
+		for _, key := range slices.Sorted(maps.Keys(o.memory.Pins)) {
+			if text, ok := strings.CutPrefix(key, pinKey(k.Kind, "")); ok && o.memory.Pins[key] == id {
+				return value.String(text)
+			}
+		}
+		return value.String(id)
+	})
+}

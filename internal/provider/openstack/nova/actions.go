@@ -1,0 +1,144 @@
+package nova
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"hearth/internal/provider/openstack/cloud"
+	"hearth/internal/provider/openstack/driver"
+)
+
+// awaitRest returns once a server has no task. Actions set theirs before they answer.
+func awaitRest(ctx context.Context, o *object) error {
+	return cloud.Poll(ctx, cloud.Patience, func() (done bool, err error) {
+		if o.Live, err = o.Await(ctx, Servers, o.ID); o.Live == nil {
+			return true, err
+		}
+		if o.Live.Has(taskState) {
+			return false, nil
+		}
+		return true, err
+	})
+}
+
+func act(ctx context.Context, o *object, version, action string, arguments any) error {
+	req := Servers.Request(http.MethodPost, doc{action: arguments}, o.ID, "action")
+	req.Version = version
+	if _, err := o.Insist(ctx, req); err != nil {
+		return err
+	}
+	return awaitRest(ctx, o)
+}
+
+func (m Machine) resize(ctx context.Context, o *object) error {
+	want := o.Props.Text(m.Flavor)
+	if o.Live.Doc("flavor").ID() != want {
+		if err := act(ctx, o, "", "resize", doc{"flavorRef": want}); err != nil {
+			return err
+		}
+	}
+	if o.Live.Doc("flavor").ID() != want {
+		return driver.Fault(m.Flavor, "Nova did not resize the server %s. Its event list may say why.", o.ID)
+	}
+	if o.Live.Text("status") != "VERIFY_RESIZE" {
+		return nil
+	}
+	if err := o.Send(ctx, Servers, http.MethodPost, doc{"confirmResize": nil}, o.ID, "action"); err != nil {
+		return err
+	}
+	return cloud.Poll(ctx, cloud.Patience, func() (bool, error) {
+		err := awaitRest(ctx, o)
+		return o.Live.Text("status") != "VERIFY_RESIZE", err
+	})
+}
+
+func rebuild(ctx context.Context, o *object) error {
+	image, version := o.Live.Doc("image").ID(), filesVersion
+	if o.Changed("image") {
+		// An earlier run may have got this far.
+		if image == o.Props.Text("image") && !rebuildsUserData(o) && o.Live.Text("status") != "ERROR" {
+			return nil
+		}
+		image = o.Props.Text("image")
+	}
+	if image == "" {
+		return driver.Fault("image", "A server with no image cannot be rebuilt. Set its update policy to REPLACE.")
+	}
+	arguments := doc{"imageRef": image, "preserve_ephemeral": o.Props.Text("image_update_policy") == "REBUILD_PRESERVE_EPHEMERAL"}
+	if password := o.Props.Text("admin_pass"); password != "" {
+		arguments["adminPass"] = password
+	}
+	if rebuildsUserData(o) {
+		text, err := serverUserData(o)
+		if err != nil {
+			return err
+		}
+		version, arguments["user_data"] = bootVersion, nil
+		if err := SetUserData(arguments, "user_data", text); err != nil {
+			return err
+		}
+	} else {
+		addPersonality(o, arguments)
+	}
+	return act(ctx, o, version, "rebuild", arguments)
+}
+
+func changePassword(ctx context.Context, o *object) error {
+	password := o.Props.Text("admin_pass")
+	if password == "" || o.Changed("image") || rebuildsUserData(o) {
+		return nil
+	}
+	return act(ctx, o, "", "changePassword", doc{"adminPass": password})
+}
+
+// moveTo returns the step that takes a server from one status to another. A
+// server in any other, such as one that was shut off, is left as it is.
+func moveTo(to, from, action string) driver.Step {
+	return func(ctx context.Context, o *object) error {
+		if err := awaitRest(ctx, o); err != nil || o.Live.Text("status") != from {
+			return err
+		}
+		if err := act(ctx, o, "", action, nil); err != nil || o.Live.Text("status") == to {
+			return err
+		}
+		return fmt.Errorf("the server %s is %s, not %s", o.ID, o.Live["status"], to)
+	}
+}
+
+// snapshot saves a server as an image.
+func snapshot(ctx context.Context, o *object) error {
+	reply, err := o.Insist(ctx, Servers.Request(http.MethodPost, doc{"createImage": doc{"name": o.GeneratedName()}}, o.ID, "action"))
+	if err != nil {
+		return err
+	}
+	images := &driver.API{
+		Noun: "snapshot", Service: cloud.Image, Path: "images",
+		Status: "status", Ready: []string{"active"}, Busy: []string{"queued", "saving", "uploading", "importing"},
+	}
+	if _, err = o.Await(ctx, images, reply.Text("image_id")); cloud.IsGone(err) {
+		// Nova removes the image of a snapshot that failed.
+		return fmt.Errorf("the snapshot of the server %s failed, so it was not deleted", o.ID)
+	}
+	return err
+}
+
+func deleteServer(ctx context.Context, o *object) error {
+	if err := o.Send(ctx, Servers, http.MethodDelete, nil, o.ID); err != nil {
+		return err
+	}
+	return cloud.Poll(ctx, cloud.Patience, func() (bool, error) {
+		server, err := o.Fetch(ctx, Servers, o.ID)
+		switch status := server.Text("status"); {
+		case err != nil || server.Has(taskState):
+			return false, err
+		case status == "SOFT_DELETED":
+			// Until it is reclaimed, it would hold on to its ports and volumes.
+			return false, o.Send(ctx, Servers, http.MethodPost, doc{"forceDelete": nil}, o.ID, "action")
+		case status == "ERROR":
+			return true, fmt.Errorf("the server %s could not be deleted: %s", o.ID, server.Doc("fault").Text("message"))
+		default:
+			return status == "DELETED", nil
+		}
+	})
+}

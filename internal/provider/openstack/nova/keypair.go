@@ -1,0 +1,69 @@
+package nova
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+
+	"hearth/internal/provider/openstack/driver"
+)
+
+// keyPair is a link, as its name is all that identifies it: no replacement can exist beside it.
+func keyPair() *driver.Type {
+	do := func(ctx context.Context, o *object, method string) (doc, error) {
+		req := keyPairs.Request(method, nil, o.ID)
+		if o.Props.Has("user") {
+			req.Query = url.Values{"user_id": {o.Props.Text("user")}}
+		}
+		return o.Insist(ctx, req)
+	}
+	return &driver.Type{
+		Name: "OS::Nova::KeyPair",
+		Link: &driver.Link{
+			Kind: keyPairs.Kind, ID: func(o *object) string { return o.Props.Text("name") }, Tie: createKeyPair,
+			Check: func(ctx context.Context, o *object) error {
+				reply, err := do(ctx, o, http.MethodGet)
+				o.Live = reply.Doc(keyPairs.One)
+				// Another key under the same name is someone else's.
+				own := o.Data.Text("public_key")
+				if own == "" && err == nil && !o.Creating() {
+					o.Data["public_key"] = o.Live["public_key"]
+				}
+				return driver.GoneUnless(own == "" || own == o.Live.Text("public_key"), err)
+			},
+			Untie: func(ctx context.Context, o *object) error {
+				_, err := do(ctx, o, http.MethodDelete)
+				return err
+			},
+		},
+		Attributes: []driver.Attribute{{Name: "private_key", Secret: true, Get: func(_ context.Context, o *object) (any, error) {
+			return o.Data.Text("private_key"), nil
+		}}},
+		Spoiled: func(o *object) bool {
+			return o.Props.Bool("save_private_key") && o.Props.Text("public_key") == "" && !o.Data.Has("private_key")
+		},
+	}
+}
+
+func createKeyPair(ctx context.Context, o *object) error {
+	members := doc{"name": o.ID}
+	// The stored key comes first, to restore one that Nova generated.
+	for member, text := range map[string]string{
+		"public_key": cmp.Or(o.Data.Text("public_key"), o.Props.Text("public_key")), "type": o.Props.Text("type"), "user_id": o.Props.Text("user"),
+	} {
+		if text != "" {
+			members[member] = text
+		}
+	}
+	reply, err := o.Do(ctx, keyPairs.Request(http.MethodPost, keyPairs.Wrap(members)))
+	if err != nil {
+		return err
+	}
+	key := reply.Body.Doc(keyPairs.One)
+	if o.Data["public_key"] = key["public_key"]; o.Props.Bool("save_private_key") && key.Has("private_key") {
+		o.Data["private_key"] = key["private_key"]
+	}
+	return nil
+}
+

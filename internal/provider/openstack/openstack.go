@@ -1,0 +1,53 @@
+// Package openstack is the provider of Heat's cloud types. It needs no Heat
+// service, and no credentials until something is planned.
+//
+// Each service's types are tables in a subpackage, which package driver runs.
+package openstack
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/diag"
+	"hearth/internal/provider"
+	"hearth/internal/provider/openstack/cinder"
+	"hearth/internal/provider/openstack/cloud"
+	"hearth/internal/provider/openstack/driver"
+	"hearth/internal/provider/openstack/ec2"
+	"hearth/internal/provider/openstack/glance"
+	"hearth/internal/provider/openstack/keystone"
+	"hearth/internal/provider/openstack/neutron"
+	"hearth/internal/provider/openstack/nova"
+)
+
+// Types returns the types that can be deployed.
+func Types() []*driver.Type {
+	return slices.Concat(neutron.Types(), nova.Types(), cinder.Types(), ec2.Types())
+}
+
+func newDriver(client *cloud.Client) *driver.Provider {
+	return driver.New(client, Types(), slices.Concat(neutron.Lookups(), nova.Lookups(), cinder.Lookups(), glance.Lookups(), keystone.Lookups()))
+}
+
+// New returns a provider whose objects live in the client's project.
+func New(client *cloud.Client) provider.Provider { return newDriver(client) }
+
+// CheckUnclaimed refuses a new stack if the project holds objects of another
+// with the same name, which some other store must be keeping.
+func CheckUnclaimed(ctx context.Context, client *cloud.Client, stackName, stackID string) hcl.Diagnostics {
+	const shown = 5
+	found, err := newDriver(client).Strangers(ctx, driver.Stack{Name: stackName, ID: stackID})
+	if len(found) == 0 {
+		return diag.FromError("Cannot check the project for this stack", err)
+	}
+	list := strings.Join(found[:min(len(found), shown)], "\n  ")
+	if len(found) > shown {
+		list += "\n  ..."
+	}
+	return diag.Error(nil, "The stack exists in another store",
+		"The project holds objects (%d in all) of a stack called %q that this store does not know:\n  %s\n"+
+			"Set HEARTH_STORE to the store that keeps that stack, or choose another name.", len(found), stackName, list)
+}
