@@ -72,10 +72,14 @@ func (inv *invocation) showOutput(name string, outputs map[string]state.Output) 
 		inv.printf("%s\n", text.Value(output.Current()))
 		return nil
 	}
-	raw, err := convert.Convert(value.Plain(output.Current()), cty.String)
-	if err != nil || raw.IsNull() {
-		return diag.Error(nil, "Unsupported value for raw output", "-raw prints only a string, a number or a boolean, and %q is none of these. Use -json.", name)
+	if raw, err := convert.Convert(output.Current(), cty.String); err == nil && !raw.IsNull() {
+		inv.printf("%s", raw.AsString())
+		return nil
 	}
-	inv.printf("%s", raw.AsString())
-	return nil
+	// Heat's 1.0, and its strings that cty would normalise, are stored with a tag.
+	if exact := value.Decode(output.Current()); exact.Kind() == value.KindString || exact.Kind() == value.KindFloat {
+		inv.printf("%s", exact.Str())
+		return nil
+	}
+	return diag.Error(nil, "Unsupported value for raw output", "-raw prints only a string, a number or a boolean, and %q is none of these. Use -json.", name)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 
@@ -12,7 +13,9 @@ import (
 	"hearth/internal/lang/terraform/config"
 	"hearth/internal/plan/planfile"
 	"hearth/internal/render/machine"
+	"hearth/internal/render/outline"
 	"hearth/internal/stack"
+	"hearth/internal/state"
 	"hearth/internal/state/tfstate"
 )
 
@@ -21,7 +24,8 @@ func showCommand() *cli.Command {
 		Name:      "show",
 		Usage:     "Show the state, a state file or a saved plan",
 		ArgsUsage: "[FILE]",
-		Flags: flags(stackFlag(), jsonFlag(), own(textFlag("plan", "Show the saved plan `FILE`")),
+		Flags: flags(stackFlag(), jsonFlag(),
+			own(textFlag("plan", "Show the saved plan `FILE`"), switchFlag("config", "Describe the Terraform configuration, with -json")),
 			ignoredFlags("state"), showSensitiveFlag(), variableFlags(), viewFlags()),
 		Action: action(runShow),
 	}
@@ -32,6 +36,8 @@ func runShow(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	switch {
 	case diags.HasErrors():
 		return diags
+	case inv.Bool("config"):
+		return inv.showConfiguration(ctx)
 	case len(args) == 1 && inv.IsSet("plan"):
 		return inv.misused("Too many command line arguments", "Name the file once.")
 	case inv.IsSet("plan"):
@@ -76,6 +82,28 @@ func (inv *invocation) showState(s *stack.Stack, diags hcl.Diagnostics) hcl.Diag
 	return writeFailure(inv.printer(inv.stdout).State(s.State(), s.Schema))
 }
 
+func (inv *invocation) showConfiguration(ctx context.Context) hcl.Diagnostics {
+	if !inv.Bool("json") || inv.Args().Present() || inv.IsSet("plan") || inv.IsSet("stack") {
+		return inv.misused("Invalid flags", "-config needs -json, and takes no file and no stack.")
+	}
+	dir := inv.directory()
+	dir.Journal = stack.ReadOnly(state.New())
+	s, diags := inv.openSubject(ctx, dir, opening{access: stack.Read})
+	if diags.HasErrors() {
+		return diags
+	}
+	described, diags := describeConfiguration(ctx, s)
+	if diags.HasErrors() {
+		return diags
+	}
+	return writeFailure(json.NewEncoder(inv.stdout).Encode(described))
+}
+
+func describeConfiguration(ctx context.Context, s *stack.Stack) (*outline.Configuration, hcl.Diagnostics) {
+	described, err := outline.Of(ctx, s.Configuration(), s.Provider)
+	return described, diag.FromError("Cannot describe the configuration", err)
+}
+
 // showSaved needs neither the store nor the backend, only the providers' schemas.
 func (inv *invocation) showSaved(ctx context.Context, saved *stack.Saved) hcl.Diagnostics {
 	document := machine.Document{Version: config.Version}
@@ -87,6 +115,11 @@ func (inv *invocation) showSaved(ctx context.Context, saved *stack.Saved) hcl.Di
 			return diags
 		}
 		document.Schemas, document.Variables = s.Schema, s.Variables()
+		if inv.Bool("json") {
+			if document.Configuration, diags = describeConfiguration(ctx, s); diags.HasErrors() {
+				return diags
+			}
+		}
 	}
 	if inv.Bool("json") {
 		return writeFailure(document.Plan(inv.stdout, saved.Plan))

@@ -126,9 +126,14 @@ func (s *Stack) Program() *program.Program { return s.program }
 // State returns the state, with every change so far.
 func (s *Stack) State() *state.State { return s.journal.State() }
 
+// Provider returns a provider for its schemas. The stack closes it.
+func (s *Stack) Provider(source addr.Source) (provider.Provider, error) {
+	return s.engine.Provider(source)
+}
+
 // Schema finds the schema of a type. It is a render.Schemas.
 func (s *Stack) Schema(source addr.Source, mode addr.Mode, typ string) (*provider.Schema, error) {
-	p, err := s.engine.Provider(source)
+	p, err := s.Provider(source)
 	if err != nil {
 		return nil, err
 	}
