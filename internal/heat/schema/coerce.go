@@ -16,7 +16,8 @@ func (p *Property) coerce(v value.Value) (_ value.Value, complaint string) {
 		return v, ""
 	}
 	if !v.IsKnown() {
-		if p.Role != AsProperty && p.Type == Map { // json may hold anything
+		// A json parameter may hold anything, and a property of no type may yet be left out.
+		if p.Role != AsProperty && p.Type == Map || p.Role == AsProperty && v.Type() == value.KindUnknown {
 			return value.Unknown(), ""
 		}
 		return value.UnknownOf(p.Type.Kind()), ""

@@ -1,6 +1,9 @@
 package schema
 
 import (
+	"cmp"
+	"encoding/json"
+	"fmt"
 	"net/netip"
 	"regexp"
 	"strconv"
@@ -18,7 +21,7 @@ type format struct {
 	optional bool
 }
 
-const formatNames = "ip_addr net_cidr ip_or_cidr mac_addr dns_name rel_dns_name dns_domain iso_8601 expiration cron_expression timezone"
+const formatNames = "ip_addr net_cidr ip_or_cidr mac_addr dns_name rel_dns_name dns_domain iso_8601 expiration cron_expression timezone json_string"
 
 func formatOf(name string) format {
 	switch name {
@@ -47,6 +50,8 @@ func formatOf(name string) format {
 		return format{"a cron expression", isCron, true}
 	case "timezone":
 		return format{"a time zone such as Europe/Paris", isTimeZone, true}
+	case "json_string":
+		return format{"JSON", func(s string) bool { return json.Valid([]byte(s)) }, true}
 	default:
 		return format{}
 	}
@@ -60,7 +65,7 @@ var (
 	macPattern = lazyPattern(`(?i)^([\da-f]{1,2}((:[\da-f]{1,2}){5}|(-[\da-f]{1,2}){5})|` +
 		`[\da-f]{1,4}((:[\da-f]{1,4}){2}|(-[\da-f]{1,4}){2}|(\.[\da-f]{1,4}){2})|[\da-f]{5,6}[-:][\da-f]{5,6}|[\da-f]{11,12})$`)
 	timePattern = lazyPattern(`^(\d{4})(?:(?:-(\d\d?)|(\d\d))(?:(?:-(\d\d?)|(\d\d))` +
-		`(?:[ T](?:[01]\d|2[0-3])(?::?[0-5]\d)?(?::?[0-5]?\d(?:[.,]\d+)?)?(?:Z|[-+]\d\d:?(?:\d\d)?)?)?)?)?$`)
+		`(?:[ T](\d\d)(?::?(\d\d))?(?::?(\d\d?)(?:[.,]\d+)?)?(?:Z|([-+]\d\d):?(\d\d)?)?)?)?)?$`)
 )
 
 func isIP(s string) bool {
@@ -87,20 +92,20 @@ func isDNSName(s string) bool {
 	return len(name) <= longestDNSName && !numericTop
 }
 
-func isTime(s string) bool {
+// ParseTime reads the forms of ISO 8601 that Heat takes. A time with no zone is in UTC.
+func ParseTime(s string) (time.Time, bool) {
 	m := timePattern().FindStringSubmatch(s)
 	if m == nil || m[3] != "" && m[4]+m[5] == "" { // YYYYMM could be mistaken for YYMMDD
-		return false
+		return time.Time{}, false
 	}
-	_, err := time.Parse("2006-1-2", m[1]+"-"+orOne(m[2]+m[3])+"-"+orOne(m[4]+m[5]))
-	return err == nil
+	t, err := time.Parse("2006-1-2 15:4:5 -0700", fmt.Sprintf("%s-%s-%s %s:%s:%s %s%s", m[1], cmp.Or(m[2]+m[3], "1"), cmp.Or(m[4]+m[5], "1"),
+		cmp.Or(m[6], "0"), cmp.Or(m[7], "0"), cmp.Or(m[8], "0"), cmp.Or(m[9], "+00"), cmp.Or(m[10], "00")))
+	return t, err == nil
 }
 
-func orOne(digits string) string {
-	if digits == "" {
-		return "1"
-	}
-	return digits
+func isTime(s string) bool {
+	_, ok := ParseTime(s)
+	return ok
 }
 
 func isTimeZone(s string) bool {

@@ -31,7 +31,7 @@ func addLists(l library) {
 		return tuple(slices.Repeat(items, times))
 	})
 	l.define("#*(left:int right:list)", swapped("#*"))
-	l.define("+concat(*:seq)", func(c *call) any { return c.chain(c.rest...) })
+	l.define("+concat(first:seq *:seq)", func(c *call) any { return c.chain(append(c.args, c.rest...)...) })
 	l.define("+append(collection:seq *)", func(c *call) any { return c.chain(c.args[0], tuple(c.rest)) })
 	l.define(".reverse(collection:seq)", func(c *call) any {
 		items := c.list(0)

@@ -11,7 +11,7 @@ import (
 func addStrings(l library) {
 	concat := func(c *call) any { return c.join(tuple(append(c.args, c.rest...)), "") }
 	l.define("#+(left:str right:str)", concat)
-	l.define("concat(*:str)", concat)
+	l.define("concat(first:str *:str)", concat)
 	l.define("#*(left:str right:int)", func(c *call) any {
 		c.spendBytes(len(c.str(0)) * max(c.int(1, 0), 0))
 		return strings.Repeat(c.str(0), max(c.int(1, 0), 0))

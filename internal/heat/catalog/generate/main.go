@@ -1,7 +1,7 @@
 // Command generate turns the output of "heat-oracle schema" into the catalog's table.
 //
 // Its argument is a JSON file that is merged over the result. That holds what a
-// schema does not show, and what Heat has gained since the oracle's release.
+// schema does not show, and what Heat has gained between the oracle's release and 26.0.
 package main
 
 import (
