@@ -178,8 +178,3 @@ func (p *Provider) Suspend(ctx context.Context, s provider.Subject, obj provider
 func (p *Provider) Resume(ctx context.Context, s provider.Subject, obj provider.Object) hcl.Diagnostics {
 	return p.act(ctx, s, obj, "resume", func(t *Type) Action { return t.Resume })
 }
-
-// Disown implements provider.Disowner.
-func (p *Provider) Disown(ctx context.Context, s provider.Subject, obj provider.Object) hcl.Diagnostics {
-	return p.act(ctx, s, obj, "unmark", func(t *Type) Action { return t.Disown })
-}

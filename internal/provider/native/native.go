@@ -64,8 +64,6 @@ type Type struct {
 	Disown Action
 	// Suspend and Resume are those of provider.Suspender.
 	Suspend, Resume Action
-	// Disown is that of provider.Disowner.
-	Disown Action
 	// Prepare runs before a create is journalled. What it puts in r.Data reaches Create and Find.
 	Prepare Action
 	// Find looks for what an interrupted Create made under r.Mark, and sets r.ID if it is there.
