@@ -67,7 +67,7 @@ func (m *module) withLibraries(env program.Env, providers []string) (ctx *hcl.Ev
 // context returns the values that u refers to in one scope.
 func (u *uses) context(env program.Env) (*hcl.EvalContext, hcl.Diagnostics) {
 	functions, diags := u.functions(env)
-	if env.Phase() == program.Validate {
+	if env.Phase() <= program.Plan {
 		for _, use := range u.attributes {
 			diags = append(diags, use.check(u.module, env)...)
 		}
@@ -117,7 +117,10 @@ func evalUnlessFailed(e hcl.Expression, ctx *hcl.EvalContext, diags hcl.Diagnost
 // with returns a child of ctx in which name has a value. An object is merged into any that ctx has there.
 func with(ctx *hcl.EvalContext, path []string, v cty.Value) *hcl.EvalContext {
 	child := ctx.NewChild()
-	outer, _ := hcl.Traversal{hcl.TraverseRoot{Name: path[0]}}.TraverseAbs(ctx)
+	var outer cty.Value
+	for c := ctx; c != nil && outer == cty.NilVal; c = c.Parent() {
+		outer = c.Variables[path[0]]
+	}
 	child.Variables = map[string]cty.Value{path[0]: setAt(outer, path[1:], v)}
 	return child
 }
@@ -127,15 +130,17 @@ func setAt(object cty.Value, path []string, v cty.Value) cty.Value {
 		return v
 	}
 	attrs := map[string]cty.Value{}
-	if object != cty.NilVal && object.IsKnown() {
+	if object != cty.NilVal && !object.IsKnown() {
+		return object
+	} else if object != cty.NilVal {
 		maps.Copy(attrs, object.AsValueMap())
 	}
 	attrs[path[0]] = setAt(attrs[path[0]], path[1:], v)
 	return cty.ObjectVal(attrs)
 }
 
-// attributeUse is a reference to an attribute of a resource, which validate
-// checks against the schema even where it cannot tell the instances.
+// attributeUse is a reference to an attribute of a resource, which is
+// checked against the schema even where the instances are not known.
 type attributeUse struct {
 	resource *config.Resource
 	name     string

@@ -70,7 +70,6 @@ func (m *module) addResource(declared *config.Resource) {
 }
 
 // waitForResources makes a direct reference to a managed resource act as depends_on.
-// A check's data source also comes after all that its module changes.
 func (r *resource) waitForResources() {
 	m, u := r.module, r.uses
 	for i, ref := range u.refs {
@@ -78,17 +77,6 @@ func (r *resource) waitForResources() {
 		if ref.Up == 0 && m.Module.Resources[addr.Resource{Type: typ, Name: name}] != nil {
 			u.refs[i].Explicit = true
 		}
-	}
-	if r.Check == nil {
-		return
-	}
-	for a := range m.Module.Resources {
-		if a.Mode == addr.Managed {
-			u.refer(program.Ref{Node: a.String(), OrderOnly: true})
-		}
-	}
-	for name := range m.children {
-		u.refer(program.Ref{Node: "module." + name, OrderOnly: true})
 	}
 }
 
@@ -122,8 +110,11 @@ func (r *resource) bind(env program.Env, schema *provider.Schema) (*program.Body
 	if key := r.provider.key; key != nil {
 		body.ProviderKey = func(inst program.Instance) (addr.Key, hcl.Diagnostics) { return key.pick(r.module, env, inst) }
 	}
-	if env.Phase() == program.Validate {
+	switch env.Phase() {
+	case program.Validate:
 		return body, append(diags, b.validate()...)
+	case program.Plan:
+		diags = append(diags, b.validateBlind()...)
 	}
 	if r.IgnoreAll || r.IgnoreChanges != nil {
 		body.Ignore, body.Keep = b.ignore, b.keep
@@ -145,16 +136,38 @@ func (r *resource) bind(env program.Env, schema *provider.Schema) (*program.Body
 
 // validate checks the parts of the block that validate does not otherwise run.
 func (b *bound) validate() hcl.Diagnostics {
-	anyone, self := program.Instance{Placeholder: varying(b.Repetition) != nil}, cty.UnknownVal(b.schema.Type())
-	diags := b.validateIgnored()
+	diags := slices.Concat(b.validateIgnored(), b.validateProvisioners())
 	if b.Postconditions != nil {
-		diags = append(diags, b.verify(anyone, self)...)
+		diags = append(diags, b.verify(b.anyInstance(), cty.UnknownVal(b.schema.Type()))...)
 	}
+	return diags
+}
+
+// validateBlind is validate for a plan, which may be the only walk to reach the block. It
+// knows no values: a provisioner may well read a file that the apply has yet to write.
+func (b *bound) validateBlind() hcl.Diagnostics {
+	if b.Provisioners == nil {
+		return b.validateIgnored()
+	}
+	blind := *b
+	blind.ctx = b.ctx.Parent().NewChild()
+	blind.ctx.Variables = map[string]cty.Value{}
+	for name := range b.uses.names.inside {
+		blind.ctx.Variables[name] = cty.DynamicVal
+	}
+	return slices.Concat(b.validateIgnored(), blind.validateProvisioners())
+}
+
+func (b *bound) validateProvisioners() (diags hcl.Diagnostics) {
 	for _, p := range b.Provisioners {
-		_, more := b.module.prepare(p, b.withSelf(anyone, self))
+		_, more := b.module.prepare(p, b.withSelf(b.anyInstance(), cty.UnknownVal(b.schema.Type())))
 		diags = append(diags, more...)
 	}
 	return diags
+}
+
+func (r *resource) anyInstance() program.Instance {
+	return program.Instance{Placeholder: varying(r.Repetition) != nil}
 }
 
 func (b *bound) config(inst program.Instance) (cty.Value, hcl.Diagnostics) {
