@@ -103,7 +103,7 @@ func (s *Stack) Run(ctx context.Context, req plan.Request, policy Policy) (resul
 		if result.ApplyFailed || len(p.Deferred) == 0 {
 			return result, diags
 		}
-		previous, req = p, remaining(req, p)
+		previous, req = p, Remaining(req, p)
 	}
 }
 
@@ -164,8 +164,8 @@ func DescribeDeferred(p *plan.Plan) string {
 	return strings.Join(lines, "\n")
 }
 
-// remaining returns the request for the round after p, which must not replace anything twice.
-func remaining(req plan.Request, p *plan.Plan) plan.Request {
+// Remaining returns the request for the round after p, which must not replace anything twice.
+func Remaining(req plan.Request, p *plan.Plan) plan.Request {
 	req.Replace = slices.DeleteFunc(slices.Clone(req.Replace), func(a addr.Instance) bool {
 		return slices.ContainsFunc(p.Changes, func(c *plan.Change) bool { return c.Addr == a })
 	})

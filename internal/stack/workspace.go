@@ -113,3 +113,8 @@ func (s *Stack) Configuration() *config.Tree {
 func (s *Stack) Eval(root program.Env, expr hcl.Expression, extra map[string]cty.Value) (cty.Value, hcl.Diagnostics) {
 	return s.workspace.compiled.Eval(root, expr, extra)
 }
+
+// Context returns what traversals refer to, for the same root and extra as Eval takes.
+func (s *Stack) Context(root program.Env, traversals []hcl.Traversal, extra map[string]cty.Value) (*hcl.EvalContext, hcl.Diagnostics) {
+	return s.workspace.compiled.Context(root, traversals, extra)
+}
