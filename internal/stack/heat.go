@@ -19,8 +19,8 @@ import (
 	"hearth/internal/lang/heat"
 	"hearth/internal/provider"
 	"hearth/internal/provider/builtin"
+	"hearth/internal/provider/openstack"
 	"hearth/internal/provider/openstack/cloud"
-	"hearth/internal/stack/pending/openstack"
 	"hearth/internal/state/sqlstore"
 )
 

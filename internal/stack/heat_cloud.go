@@ -9,7 +9,7 @@ import (
 
 	"hearth/internal/addr"
 	"hearth/internal/diag"
-	"hearth/internal/stack/pending/openstack"
+	"hearth/internal/provider/openstack"
 	"hearth/internal/state/sqlstore"
 )
 

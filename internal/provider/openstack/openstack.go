@@ -33,7 +33,16 @@ func newDriver(client *cloud.Client) *driver.Provider {
 }
 
 // New returns a provider whose objects live in the client's project.
-func New(client *cloud.Client) provider.Provider { return newDriver(client) }
+func New(client *cloud.Client) provider.Provider {
+	p := newDriver(client)
+	p.Advice = Advice
+	return &zoned{p, client}
+}
+
+// Deploys reports whether a cloud type can be deployed, and not only validated.
+func Deploys(typ string) bool {
+	return slices.ContainsFunc(Types(), func(t *driver.Type) bool { return t.Name == typ })
+}
 
 // CheckUnclaimed refuses a new stack if the project holds objects of another
 // with the same name, which some other store must be keeping.

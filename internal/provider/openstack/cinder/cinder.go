@@ -57,4 +57,3 @@ func volumeType() *driver.Type {
 		},
 	}
 }
-

@@ -165,6 +165,10 @@ func (o *Object) put(ctx context.Context) error {
 }
 
 func remove(ctx context.Context, o *Object) error {
+	if o.Resource.Released && o.Type.exclusive() {
+		// Whatever has its name now is its replacement.
+		return nil
+	}
 	if o.Resource.Snapshot && !o.memory.Remains {
 		// There is nothing to save of an object that has failed.
 		if err := o.load(ctx); cloud.IgnoreGone(err) != nil {

@@ -52,7 +52,9 @@ func (n *names) isComing(k *kind, text string) bool {
 	return named || unknown
 }
 
-func isID(text string) bool { return (len(text) == 32 || len(text) == 36) && uuid.Validate(text) == nil }
+func isID(text string) bool {
+	return (len(text) == 32 || len(text) == 36) && uuid.Validate(text) == nil
+}
 
 // Named returns the one object of a kind that has a name or an ID. It may hold little more than these.
 func (s *Session) Named(ctx context.Context, kindName, text string) (Doc, error) {
@@ -128,7 +130,7 @@ func (o *Object) kindOf(p *schema.Property, path string) *kind {
 		return o.names.kinds[name]
 	}
 	for _, c := range p.Constraints {
-		if k := o.names.kinds[c.Custom]; k != nil {
+		if k := o.names.kinds[c.Argument.AsString()]; c.Rule == schema.Custom && k != nil {
 			return k
 		}
 	}

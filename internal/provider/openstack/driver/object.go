@@ -55,7 +55,7 @@ type memory struct {
 // The keys of a resource's stored data.
 const (
 	memoryKey = "openstack"
-	refKey = "ref"
+	refKey    = "ref"
 )
 
 // with runs a step on a resource, and stores what it leaves behind, even after an error.

@@ -72,15 +72,6 @@ func (s *Session) changing() {
 	s.quota.reset()
 }
 
-// Apply implements provider.Provider.
-func (p *Provider) Apply(ctx context.Context, req provider.ApplyRequest) (provider.ApplyResponse, hcl.Diagnostics) {
-	if t := p.types[req.Type]; t != nil && req.Released && t.exclusive() {
-		// Whatever has its name now is its replacement.
-		return provider.ApplyResponse{Object: provider.Object{Value: cty.NullVal(cty.DynamicPseudoType)}}, nil
-	}
-	return p.Provider.Apply(ctx, req)
-}
-
 // Observe implements provider.Observer.
 func (p *Provider) Observe(ctx context.Context, req provider.ReadRequest) (provider.Object, hcl.Diagnostics) {
 	return p.Provider.Observe(context.WithValue(ctx, observing{}, true), req)

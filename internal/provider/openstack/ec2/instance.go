@@ -15,7 +15,9 @@ import (
 func instance() *driver.Type {
 	m := nova.Machine{
 		Flavor: "InstanceType", Image: "ImageId", NICs: nics, Boot: boot,
-		Groups: func(props doc) []string { return slices.Concat(props.Texts("SecurityGroups"), props.Texts("SecurityGroupIds")) },
+		Groups: func(props doc) []string {
+			return slices.Concat(props.Texts("SecurityGroups"), props.Texts("SecurityGroupIds"))
+		},
 	}
 	t := m.Declare(&driver.Type{
 		Name: "AWS::EC2::Instance",

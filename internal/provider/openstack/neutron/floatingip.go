@@ -64,7 +64,9 @@ func Association(name string, binding func(context.Context, *object) (Binding, e
 	}
 	return &driver.Type{Name: name, Reads: []*driver.API{FloatingIPs}, Link: &driver.Link{
 		ID: (*object).GeneratedName, Check: step(Binding.check), Tie: step(Binding.Apply),
-		Untie: step(func(b Binding, ctx context.Context, o *object) error { return Binding{FloatingIP: b.FloatingIP}.Apply(ctx, o) }),
+		Untie: step(func(b Binding, ctx context.Context, o *object) error {
+			return Binding{FloatingIP: b.FloatingIP}.Apply(ctx, o)
+		}),
 	}}
 }
 

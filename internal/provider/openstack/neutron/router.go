@@ -62,7 +62,7 @@ func checkInterface(ctx context.Context, o *object) error {
 
 func routerGateway() *driver.Type {
 	return &driver.Type{Name: "OS::Neutron::RouterGateway", Reads: []*driver.API{Routers}, Link: &driver.Link{
-		ID:    func(o *object) string { return o.Props.Text("router_id") + ":" + o.Props.Text("network") },
+		ID: func(o *object) string { return o.Props.Text("router_id") + ":" + o.Props.Text("network") },
 		Check: func(ctx context.Context, o *object) error {
 			r, err := o.Get(ctx, Routers, o.Props.Text("router_id"))
 			return driver.GoneUnless(r.Doc("external_gateway_info").Text("network_id") == o.Props.Text("network"), err)
@@ -70,7 +70,9 @@ func routerGateway() *driver.Type {
 		Tie: func(ctx context.Context, o *object) error {
 			return SetGateway(ctx, o, o.Props.Text("router_id"), doc{"network_id": o.Props.Text("network")})
 		},
-		Untie: func(ctx context.Context, o *object) error { return SetGateway(ctx, o, o.Props.Text("router_id"), doc{}) },
+		Untie: func(ctx context.Context, o *object) error {
+			return SetGateway(ctx, o, o.Props.Text("router_id"), doc{})
+		},
 	}}
 }
 

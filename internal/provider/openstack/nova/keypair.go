@@ -66,4 +66,3 @@ func createKeyPair(ctx context.Context, o *object) error {
 	}
 	return nil
 }
-

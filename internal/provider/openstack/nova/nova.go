@@ -42,7 +42,9 @@ func Lookups() []*driver.API {
 		}
 		return byName(ctx, s, flavors, text)
 	}
-	key.Lookup = func(ctx context.Context, s *driver.Session, text string) ([]doc, error) { return byID(ctx, s, keyPairs, text) }
+	key.Lookup = func(ctx context.Context, s *driver.Session, text string) ([]doc, error) {
+		return byID(ctx, s, keyPairs, text)
+	}
 	server.Lookup = func(ctx context.Context, s *driver.Session, text string) ([]doc, error) {
 		if docs, err := byID(ctx, s, Servers, text); err != nil || docs != nil {
 			return docs, err

@@ -1,7 +1,6 @@
 package nova
 
 import (
-
 	"crypto/sha256"
 	_ "embed"
 	"fmt"
