@@ -145,7 +145,7 @@ func (g generator) input(k kind) (name string, gives kind) {
 
 func (g generator) path() (steps []string) {
 	for g.chance(3) {
-		steps = append(steps, g.pick(`0`, `1`, `-1`, `9`, `"0"`, `"1"`, `"a"`, `"b"`, `true`, `1.0`, `null`))
+		steps = append(steps, g.pick(`0`, `1`, `-1`, `9`, `"0"`, `"1"`, `"a"`, `"b"`, `true`, `1.5`, `null`))
 	}
 	return steps
 }

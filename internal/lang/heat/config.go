@@ -37,7 +37,7 @@ func (r *resource) configure(env program.Env) (native.Config, hcl.Diagnostics) {
 	case r.isContainer():
 		diags = append(diags, diag.Error(r.source.ExternalID.Name().Range(), "Invalid external resource", "A nested stack or a group cannot be external.")...)
 	default:
-		c.Properties, _ = typ.Convert(c.Properties) // Heat neither checks nor applies them
+		c.Properties = value.EmptyMap() // Heat neither checks nor applies them
 		return c, diags
 	}
 	var problems []schema.Problem

@@ -9,6 +9,7 @@ import (
 	"hearth/internal/heat/value"
 	"hearth/internal/lang/heat/expr"
 	"hearth/internal/lang/heat/funcs"
+	"hearth/internal/plan"
 	"hearth/internal/program"
 	"hearth/internal/provider/native"
 )
@@ -232,12 +233,14 @@ func mentions(v value.Value, text string) bool {
 // removals works out which numbers a ResourceGroup skips.
 func (o *opening) removals(list *roster) {
 	policies := o.config.Properties.Get("removal_policies")
-	for _, policy := range policies.Items() {
-		for _, entry := range policy.Get("resource_list").Items() {
-			if _, err := strconv.Atoi(entry.Str()); entry.IsKnown() && entry.Truthy() && err != nil {
-				o.refuse("removal_policies", "Hearth removes a member by its number, and "+entry.String()+" is not one. The attribute refs_map gives each member's number.")
+	list.skipped = removalEntries(policies)
+	if change := o.change(); change != nil && change.Action == plan.Update {
+		before := removalEntries(native.Part(change.Before, "properties", "removal_policies"))
+		for _, entry := range list.skipped {
+			if _, err := strconv.Atoi(entry); err != nil && entry != "" && !slices.Contains(before, entry) {
+				shown := value.String(entry).SensitiveIf(policies.HasSensitive()).String()
+				o.refuse("removal_policies", "Hearth removes a member by its number, and "+shown+" is not one. The attribute refs_map gives each member's number.")
 			}
-			list.skipped = append(list.skipped, entry.Str())
 		}
 	}
 	if o.validating() {
@@ -249,6 +252,17 @@ func (o *opening) removals(list *roster) {
 	if list.skipped = removed.AsStrings(); !removed.IsWhollyKnown() {
 		list.count = value.Unknown()
 	}
+}
+
+func removalEntries(policies value.Value) (entries []string) {
+	for _, policy := range policies.Items() {
+		for _, entry := range policy.Get("resource_list").Items() {
+			if entry.IsKnown() {
+				entries = append(entries, entry.Str())
+			}
+		}
+	}
+	return entries
 }
 
 func (o *opening) resourceChain() roster {

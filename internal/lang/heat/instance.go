@@ -116,14 +116,19 @@ func (b builder) declare(source *template.Resource) *resource {
 func (b builder) link(r *resource) {
 	source := r.source
 	parts := []*expr.Expr{source.Properties, source.Metadata, source.UpdatePolicy, source.DeletionPolicy, source.ExternalID}
+	b.Doubtful = r.enabled == expr.Undecided
+	defer func() { b.Doubtful = false }()
+	if policy := source.DeletionPolicy; policy != nil {
+		v := b.Eval(policy)
+		b.undecided = b.undecided || !v.IsKnown()
+		b.report(b.Doubtful, r.setDeletionPolicy(v, b.template.Version >= expr.Newton, policy.Name()))
+	}
 	if r.enabled == expr.False {
 		for _, e := range parts {
 			b.SurveyUnused(e, nil)
 		}
 		return
 	}
-	b.Doubtful = r.enabled == expr.Undecided
-	defer func() { b.Doubtful = false }()
 	for _, e := range parts {
 		ignored, survey := e == source.Properties && r.ignoresProperties(), b.Survey
 		if ignored {
@@ -150,11 +155,6 @@ func (b builder) link(r *resource) {
 	}
 	if source.ExternalID != nil && source.DependsOn != nil && b.Eval(source.ExternalID).Truthy() {
 		b.report(b.Doubtful, diag.Error(source.DependsOn[0].Range(), "Invalid external resource", "A resource with an external_id cannot depend on others."))
-	}
-	if policy := source.DeletionPolicy; policy != nil {
-		v := b.Eval(policy)
-		b.undecided = b.undecided || !v.IsKnown()
-		b.report(b.Doubtful, r.setDeletionPolicy(v, b.template.Version >= expr.Newton, policy.Name()))
 	}
 	r.retain = r.retain || source.ExternalID != nil && !b.Eval(source.ExternalID).IsNull()
 }

@@ -8,11 +8,13 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"hearth/internal/addr"
 	"hearth/internal/diag"
 	"hearth/internal/heat/schema"
 	"hearth/internal/heat/value"
 	"hearth/internal/lang/heat/expr"
 	"hearth/internal/lang/heat/template"
+	"hearth/internal/plan"
 	"hearth/internal/program"
 	"hearth/internal/provider/native"
 )
@@ -47,6 +49,9 @@ type opening struct {
 }
 
 func (o *opening) validating() bool { return o.env.Phase() == program.Validate }
+
+// change is what the plan does to the container itself, or nil.
+func (o *opening) change() *plan.Change { return o.env.Changes(o.name)[addr.NoKey] }
 
 // refuse reports, once something is to be deployed, a property that Hearth cannot act on.
 func (o *opening) refuse(property, why string) {

@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"hearth/internal/addr"
 	"hearth/internal/heat/value"
 	"hearth/internal/plan"
 	"hearth/internal/program"
@@ -23,7 +22,7 @@ type batching struct {
 }
 
 func (o *opening) batching() batching {
-	change := o.env.Changes(o.name)[addr.NoKey]
+	change := o.change()
 	creating := change != nil && (change.Action == plan.Create || change.Action.Replaces())
 	policies := o.config.UpdatePolicy
 	native := func(policy value.Value) batching {

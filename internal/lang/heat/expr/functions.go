@@ -129,8 +129,7 @@ func cfnFunctions() []*function {
 			call: func(ev *Evaluator, _ *Expr, _ value.Value) (value.Value, error) { return ev.Context.Zones() }},
 		{name: "Fn::Select", values: between(AWS, Kilo), successor: "a path in get_param or get_attr", usage: "[index, collection]", shaped: exactly(2), pure: funcs.Select},
 		{name: "Fn::Join", values: early, successor: "list_join", usage: "[delimiter, list]", shaped: exactly(2), pure: funcs.JoinStrings},
-		{name: "Fn::Split", values: early, successor: "str_split", usage: "[delimiter, text]", shaped: exactly(2), pure: funcs.Split,
-			prepare: func(args *Expr) (any, error) { return nil, literalText(args, 1) }},
+		{name: "Fn::Split", values: early, successor: "str_split", usage: "[delimiter, text]", shaped: exactly(2), call: split},
 		{name: "Fn::Replace", values: early, successor: "str_replace", usage: "[params, template]",
 			shaped: func(args *Expr) bool { return args.length() == 2 && mapOrCall(args.Item(0)) },
 			pure: func(args value.Value) (value.Value, error) {
@@ -138,7 +137,7 @@ func cfnFunctions() []*function {
 			}},
 		{name: "Fn::Base64", values: early, successor: "the text itself", pure: funcs.Base64},
 		{name: "Fn::MemberListToMap", values: early, successor: "a json parameter", usage: "[key name, value name, list]", pure: funcs.MemberListToMap,
-			shaped: func(args *Expr) bool { return args.length() == 3 && literalText(args, 2) == nil }},
+			shaped: func(args *Expr) bool { return args.length() == 3 && args.Item(0).is(value.KindString) && args.Item(1).is(value.KindString) }},
 		facade("Fn::ResourceFacade", early, "resource_facade", "Metadata", "DeletionPolicy", "UpdatePolicy"),
 	}
 }
@@ -147,14 +146,11 @@ func exactly(n int) func(*Expr) bool { return func(args *Expr) bool { return arg
 func atLeast(n int) func(*Expr) bool { return func(args *Expr) bool { return args.length() >= n } }
 func mapOrCall(e *Expr) bool         { return e.IsCall() || e.is(value.KindMap) }
 
-// literalText checks the first n arguments, which Heat does not evaluate.
-func literalText(args *Expr, n int) error {
-	for i := range n {
-		if !args.Item(i).is(value.KindString) {
-			return errors.New("the first argument must be written as a string")
-		}
+func split(_ *Evaluator, e *Expr, args value.Value) (value.Value, error) {
+	if !e.args.Item(0).is(value.KindString) {
+		return value.Null(), errors.New("the delimiter must be written as a string")
 	}
-	return nil
+	return funcs.Split(args)
 }
 
 func replace(name string, in versions, strictness funcs.Strictness) *function {
@@ -213,6 +209,9 @@ func checkURL(args *Expr) (any, error) {
 		if parts.Set(name, value.Unknown()); !args.Item(i).IsCall() {
 			parts.Set(name, args.Item(i).Node.Value())
 		}
+	}
+	if args.Get("query") != nil && args.Get("fragment") != nil { // Heat's early check stops at the query
+		parts.Set("fragment", value.Unknown())
 	}
 	return nil, funcs.CheckURL(parts.Map())
 }

@@ -65,7 +65,7 @@ func asText(v value.Value) string {
 
 // Split is Fn::Split.
 func Split(args value.Value) (value.Value, error) {
-	if err := cmp.Or(expect("the delimiter", args.Index(0), value.KindString), expect("what is split", args.Index(1), value.KindString)); err != nil {
+	if err := expect("what is split", args.Index(1), value.KindString); err != nil {
 		return value.Null(), err
 	}
 	return StrSplit(args)
