@@ -1,0 +1,54 @@
+// Package cloud is where the test providers keep their objects: one JSON file
+// each, in the directory "cloud" or the one that TEST_CLOUD names. Tests read and
+// edit those files to see what exists, and to cause drift.
+package cloud
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Object is what the cloud knows of one thing.
+type Object map[string]string
+
+func path(name string) string { return filepath.Join(cmp.Or(os.Getenv("TEST_CLOUD"), "cloud"), name) }
+
+// Put creates or replaces an object.
+func Put(id string, object Object) error {
+	data, err := json.Marshal(object)
+	return errors.Join(err, os.MkdirAll(path(""), 0o755), os.WriteFile(path(id+".json"), data, 0o644))
+}
+
+// Get returns nil for an object that does not exist.
+func Get(id string) (object Object, err error) {
+	data, err := os.ReadFile(path(id + ".json"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(data, &object)
+	return object, err
+}
+
+// Delete removes an object, if it exists.
+func Delete(id string) error { return os.RemoveAll(path(id + ".json")) }
+
+// Log adds a line to the cloud's file "log".
+func Log(format string, args ...any) error {
+	if err := os.MkdirAll(path(""), 0o755); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path("log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, format+"\n", args...)
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,113 @@
+// Legacy is a test provider on SDKv2 and protocol 5. Its one type, legacy_thing,
+// is sound unless one of these variables plants a fault:
+//
+//	TEST_FAULT_GENERATED_NAME  a name that is left out is generated, but not marked computed
+//	TEST_FAULT_NORMALISED      the label is stored in lower case, and the difference is not suppressed
+//	TEST_FAULT_READ_DROPS      a read loses the note
+//	TEST_FAULT_DELETE_LEAVES   a delete reports success, and leaves the object
+//
+// With TEST_REQUIRE_REGION, the provider needs a region: in its block, or in TEST_REGION.
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"flag"
+	"os"
+	"strings"
+
+	"github.com/hashicorp/go-cty/cty"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/plugin"
+
+	"hearth/internal/testprovider/cloud"
+)
+
+func main() {
+	debug := flag.Bool("debug", false, "wait to be attached to")
+	flag.Parse()
+	plugin.Serve(&plugin.ServeOpts{Debug: *debug, ProviderAddr: "registry.terraform.io/hashicorp/legacy", ProviderFunc: func() *schema.Provider {
+		required := os.Getenv("TEST_REQUIRE_REGION") != ""
+		return &schema.Provider{
+			Schema: map[string]*schema.Schema{
+				"region": {Type: schema.TypeString, Required: required, Optional: !required, DefaultFunc: schema.EnvDefaultFunc("TEST_REGION", nil)},
+			},
+			ResourcesMap: map[string]*schema.Resource{"legacy_thing": thing()},
+		}
+	}})
+}
+
+func planted(fault string) bool { return os.Getenv("TEST_FAULT_"+fault) != "" }
+
+func thing() *schema.Resource {
+	return &schema.Resource{
+		Schema: map[string]*schema.Schema{
+			"name": {Type: schema.TypeString, Optional: true, Computed: !planted("GENERATED_NAME"), ForceNew: true},
+			"label": {Type: schema.TypeString, Optional: true, DiffSuppressFunc: func(_, stored, wanted string, _ *schema.ResourceData) bool {
+				return !planted("NORMALISED") && strings.EqualFold(stored, wanted)
+			}},
+			"note":     {Type: schema.TypeString, Optional: true},
+			"password": {Type: schema.TypeString, Optional: true, WriteOnly: true},
+			// A default without Computed is against the protocol's rules, and usual in SDKv2.
+			"size": {Type: schema.TypeInt, Optional: true, Default: 1},
+			"rule": {Type: schema.TypeSet, Optional: true, Elem: &schema.Resource{Schema: map[string]*schema.Schema{
+				"port":     {Type: schema.TypeInt, Required: true},
+				"protocol": {Type: schema.TypeString, Optional: true, Default: "tcp"},
+			}}},
+		},
+		CreateContext: create,
+		ReadContext:   read,
+		UpdateContext: write,
+		DeleteContext: remove,
+		Importer:      &schema.ResourceImporter{StateContext: schema.ImportStatePassthroughContext},
+	}
+}
+
+func create(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
+	name := d.Get("name").(string)
+	if name == "" {
+		name = "generated-" + strings.ToLower(rand.Text()[:8])
+	}
+	d.SetId(name)
+	if !planted("GENERATED_NAME") {
+		if err := d.Set("name", name); err != nil {
+			return diag.FromErr(err)
+		}
+	}
+	return write(ctx, d, meta)
+}
+
+func write(_ context.Context, d *schema.ResourceData, _ any) diag.Diagnostics {
+	object := cloud.Object{"label": strings.ToLower(d.Get("label").(string)), "note": d.Get("note").(string)}
+	if password, _ := d.GetRawConfigAt(cty.GetAttrPath("password")); !password.IsNull() {
+		object["password"] = password.AsString()
+	}
+	if err := cloud.Put(d.Id(), object); err != nil || object["label"] == "" {
+		return diag.FromErr(err)
+	}
+	return diag.FromErr(d.Set("label", object["label"]))
+}
+
+func read(_ context.Context, d *schema.ResourceData, _ any) diag.Diagnostics {
+	object, err := cloud.Get(d.Id())
+	if err != nil {
+		return diag.FromErr(err)
+	}
+	if object == nil {
+		d.SetId("")
+		return nil
+	}
+	if planted("READ_DROPS") {
+		delete(object, "note")
+	}
+	return diag.FromErr(errors.Join(d.Set("name", d.Id()), d.Set("label", object["label"]), d.Set("note", object["note"])))
+}
+
+func remove(_ context.Context, d *schema.ResourceData, _ any) diag.Diagnostics {
+	if planted("DELETE_LEAVES") {
+		return nil
+	}
+	return diag.FromErr(cloud.Delete(d.Id()))
+}
