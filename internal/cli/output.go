@@ -72,14 +72,11 @@ func (inv *invocation) showOutput(name string, outputs map[string]state.Output) 
 		inv.printf("%s\n", text.Value(output.Current()))
 		return nil
 	}
-	if raw, err := convert.Convert(output.Current(), cty.String); err == nil && !raw.IsNull() {
-		inv.printf("%s", raw.AsString())
-		return nil
+	raw, err := convert.Convert(output.Current(), cty.String)
+	if err != nil || raw.IsNull() {
+		return diag.Error(nil, "Unsupported value for raw output", "-raw prints only a string, a number or a boolean, and %q is none of these. Use -json.", name)
 	}
-	// Heat's 1.0, and its strings that cty would normalise, are stored with a tag.
-	if exact := value.Decode(output.Current()); exact.Kind() == value.KindString || exact.Kind() == value.KindFloat {
-		inv.printf("%s", exact.Str())
-		return nil
-	}
-	return diag.Error(nil, "Unsupported value for raw output", "-raw prints only a string, a number or a boolean, and %q is none of these. Use -json.", name)
+	// Heat's 1.0, and its strings that cty would normalise, are stored as tagged strings.
+	inv.printf("%s", value.Decode(raw).Str())
+	return nil
 }

@@ -113,10 +113,11 @@ func (d *describer) module(t *config.Tree) module {
 	for name := range t.Module.Requirements {
 		d.providerKey(t, config.ProviderName{Name: name})
 	}
-	for _, r := range t.Module.Resources {
-		m.Resources = append(m.Resources, d.resource(t, r))
+	for _, a := range slices.SortedFunc(maps.Keys(t.Module.Resources), func(a, b addr.Resource) int {
+		return cmp.Or(cmp.Compare(a.Mode, b.Mode), cmp.Compare(a.String(), b.String()))
+	}) {
+		m.Resources = append(m.Resources, d.resource(t, t.Module.Resources[a]))
 	}
-	slices.SortFunc(m.Resources, func(a, b resource) int { return cmp.Compare(a.Address, b.Address) })
 	for name, v := range t.Module.Variables {
 		described := variable{Required: v.Required(), remarks: remarks{v.Description, v.Sensitive, v.Ephemeral, v.Deprecated}}
 		if v.Constraint != cty.DynamicPseudoType {
