@@ -17,6 +17,7 @@ func commands() []*cli.Command {
 		showCommand(),
 		outputCommand(),
 		consoleCommand(),
+		typesCommand(),
 
 		// Editing state.
 		refreshCommand(),

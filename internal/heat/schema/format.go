@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -62,7 +63,8 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	macPattern = lazyPattern(`(?i)^([\da-f]{1,2}((:[\da-f]{1,2}){5}|(-[\da-f]{1,2}){5})|` +
+	lowerCaseWord = lazyPattern(`[a-z]+`)
+	macPattern    = lazyPattern(`(?i)^([\da-f]{1,2}((:[\da-f]{1,2}){5}|(-[\da-f]{1,2}){5})|` +
 		`[\da-f]{1,4}((:[\da-f]{1,4}){2}|(-[\da-f]{1,4}){2}|(\.[\da-f]{1,4}){2})|[\da-f]{5,6}[-:][\da-f]{5,6}|[\da-f]{11,12})$`)
 	timePattern = lazyPattern(`^(\d{4})(?:(?:-(\d\d?)|(\d\d))(?:(?:-(\d\d?)|(\d\d))` +
 		`(?:[ T](\d\d)(?::?(\d\d))?(?::?(\d\d?)(?:[.,]\d+)?)?(?:Z|([-+]\d\d):?(\d\d)?)?)?)?)?$`)
@@ -109,8 +111,12 @@ func isTime(s string) bool {
 }
 
 func isTimeZone(s string) bool {
-	_, err := time.LoadLocation(s)
-	return err == nil && s != "" && s != "Local" || strings.EqualFold(s, "UTC")
+	// Heat ignores case, which Go does not, so the usual capitals are tried as well.
+	titled := lowerCaseWord().ReplaceAllStringFunc(strings.ToLower(s), func(word string) string { return strings.ToUpper(word[:1]) + word[1:] })
+	return titled != "Local" && slices.ContainsFunc([]string{s, titled, strings.ToUpper(s)}, func(name string) bool {
+		_, err := time.LoadLocation(name)
+		return err == nil
+	})
 }
 
 func isCron(s string) bool {

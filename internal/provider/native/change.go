@@ -83,7 +83,7 @@ func newChange(prior, next *Resource) *Change {
 // If Heat calls the two equal, old stays, so that the plan shows no change.
 func settle(old, next value.Value) value.Value {
 	switch {
-	case value.Differ(old, next) || alike(old, next):
+	case !old.IsWhollyKnown() || value.Differ(old, next) || alike(old, next):
 		return next
 	case next.IsWhollyKnown():
 		return old.Public().SensitiveIf(next.HasSensitive())
