@@ -68,7 +68,7 @@ func (t *template) locate(ctx context.Context, s *subject) (stack.Subject, hcl.D
 	return h, diags
 }
 
-func (t *template) evaluator(_ context.Context, s *subject, p *plan.Plan) (evaluate, hcl.Diagnostics) {
+func (t *template) evaluator(_ context.Context, s *subject, p *plan.Plan) (evaluator, hcl.Diagnostics) {
 	resources, err := heatResources(s, p)
 	parameters := s.vars.scope.Variables["var"].AsValueMap()
 	if parameters == nil {
@@ -83,7 +83,10 @@ func (t *template) evaluator(_ context.Context, s *subject, p *plan.Plan) (evalu
 	if p == nil {
 		diags = append(diags, failedOutputs(s.State())...)
 	}
-	return func(e hcl.Expression) (cty.Value, hcl.Diagnostics) { return e.Value(scope) }, diags
+	return evaluator{
+		value:   func(e hcl.Expression) (cty.Value, hcl.Diagnostics) { return e.Value(scope) },
+		context: func(hcl.Expression) *hcl.EvalContext { return scope },
+	}, diags
 }
 
 // failedOutputs makes an error of what a deployment, as in Heat, only notes.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
@@ -13,7 +12,6 @@ import (
 	"hearth/internal/addr"
 	"hearth/internal/diag"
 	"hearth/internal/lang/terraform/config"
-	"hearth/internal/lang/terraform/expr"
 )
 
 // expectations are a run's expect_failures.
@@ -57,8 +55,8 @@ func withoutCheckBlocks(diags hcl.Diagnostics) hcl.Diagnostics {
 }
 
 // assert checks one assert block, and says how grave a problem with it is.
-func assert(rule *config.Rule, eval evaluate) (Status, hcl.Diagnostics) {
-	result, diags := eval(rule.Condition)
+func assert(rule *config.Rule, eval evaluator) (Status, hcl.Diagnostics) {
+	result, diags := eval.value(rule.Condition)
 	if diags.HasErrors() {
 		return Error, diags
 	}
@@ -75,12 +73,12 @@ func assert(rule *config.Rule, eval evaluate) (Status, hcl.Diagnostics) {
 	default:
 		status, d.Summary, d.Detail = Fail, "Test assertion failed", message(rule, eval)
 	}
-	d.Expression, d.EvalContext = rule.Condition, witnesses(rule.Condition, eval)
+	d.Expression, d.EvalContext = rule.Condition, eval.context(rule.Condition)
 	return status, append(diags, d)
 }
 
-func message(rule *config.Rule, eval evaluate) string {
-	v, diags := eval(rule.Message)
+func message(rule *config.Rule, eval evaluator) string {
+	v, diags := eval.value(rule.Message)
 	if diags.HasErrors() {
 		return "The error_message has an error of its own: " + diags[0].Summary + "."
 	}
@@ -91,50 +89,4 @@ func message(rule *config.Rule, eval evaluate) string {
 		return strings.TrimSpace(v.AsString())
 	}
 	return "The error_message is not a known string."
-}
-
-// witnesses returns a context with the values that a condition refers to, so that its diagnostic can show them.
-func witnesses(condition hcl.Expression, eval evaluate) *hcl.EvalContext {
-	tree := names{}
-	for _, reference := range condition.Variables() {
-		depth := 2
-		if reference.RootName() == "data" {
-			depth = 3
-		}
-		if len(reference) >= depth {
-			if v, diags := eval(&hclsyntax.ScopeTraversalExpr{Traversal: reference[:depth], SrcRange: reference.SourceRange()}); !diags.HasErrors() {
-				tree.put(reference[:depth], v)
-			}
-		}
-	}
-	return &hcl.EvalContext{Variables: tree.values()}
-}
-
-// names is a tree whose leaves are cty values.
-type names map[string]any
-
-func (n names) put(path hcl.Traversal, v cty.Value) {
-	name := expr.NameAt(path, 0)
-	if index, ok := path[0].(hcl.TraverseIndex); ok && index.Key.Type() == cty.String {
-		name = index.Key.AsString()
-	}
-	if len(path) == 1 {
-		n[name] = v
-		return
-	}
-	if n[name] == nil {
-		n[name] = names{}
-	}
-	n[name].(names).put(path[1:], v)
-}
-
-func (n names) values() map[string]cty.Value {
-	values := map[string]cty.Value{}
-	for name, node := range n {
-		if inner, ok := node.(names); ok {
-			node = cty.ObjectVal(inner.values())
-		}
-		values[name] = node.(cty.Value)
-	}
-	return values
 }

@@ -72,7 +72,7 @@ func (st *step) concludePlan(diags hcl.Diagnostics) bool {
 func (st *step) apply(ctx context.Context, p *plan.Plan) bool {
 	_, diags := st.subject.Apply(ctx, p)
 	if len(p.Deferred) > 0 && !diags.HasErrors() {
-		_, later := st.subject.Run(ctx, plan.Request{Targets: p.Request.Targets}, stack.Policy{AllowDeferral: true})
+		_, later := st.subject.Run(ctx, stack.Remaining(st.run.Request, p), stack.Policy{AllowDeferral: true})
 		diags = append(withoutCheckBlocks(diags), later...)
 	}
 	return st.note(Error, st.expected.judge(diags))

@@ -33,10 +33,15 @@ type language interface {
 	// locate says what to open.
 	locate(ctx context.Context, s *subject) (stack.Subject, hcl.Diagnostics)
 	// evaluator returns how to evaluate assertions over the state, or over p if it is not nil.
-	evaluator(ctx context.Context, s *subject, p *plan.Plan) (evaluate, hcl.Diagnostics)
+	evaluator(ctx context.Context, s *subject, p *plan.Plan) (evaluator, hcl.Diagnostics)
 }
 
-type evaluate func(hcl.Expression) (cty.Value, hcl.Diagnostics)
+// evaluator evaluates the expressions of assertions.
+type evaluator struct {
+	value func(hcl.Expression) (cty.Value, hcl.Diagnostics)
+	// context holds what an expression refers to, so that a failure can show it.
+	context func(hcl.Expression) *hcl.EvalContext
+}
 
 // open returns nil if there are errors. Otherwise the caller must close the result.
 func (s *session) open(ctx context.Context, run *testfile.Run, observe func(plan.Event)) (*subject, hcl.Diagnostics) {

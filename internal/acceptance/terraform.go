@@ -55,9 +55,15 @@ func (c *configuration) locate(ctx context.Context, s *subject) (_ stack.Subject
 	return d, diags
 }
 
-func (c *configuration) evaluator(ctx context.Context, s *subject, p *plan.Plan) (evaluate, hcl.Diagnostics) {
+func (c *configuration) evaluator(ctx context.Context, s *subject, p *plan.Plan) (evaluator, hcl.Diagnostics) {
 	root, diags := s.Inspect(ctx, p)
-	return func(e hcl.Expression) (cty.Value, hcl.Diagnostics) { return s.Eval(root, e, s.vars.scope.Variables) }, diags
+	return evaluator{
+		value: func(e hcl.Expression) (cty.Value, hcl.Diagnostics) { return s.Eval(root, e, s.vars.scope.Variables) },
+		context: func(e hcl.Expression) *hcl.EvalContext {
+			scope, _ := s.Context(root, e.Variables(), s.vars.scope.Variables) // value has reported any problem
+			return scope
+		},
+	}, diags
 }
 
 // checkOverrides reports those of a run's overrides that name nothing in its

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/heat/catalog"
 )
 
 // Number spells a known number in full, without an exponent.
@@ -51,6 +53,14 @@ func Printable(s string) string {
 
 func controls(r rune) bool {
 	return r != '\n' && r != '\t' && unicode.IsControl(r) || r >= utf8.RuneSelf && unicode.Is(unicode.Bidi_Control, r)
+}
+
+// TypeName spells a resource's type. That of a nested stack has no name that users know.
+func TypeName(typ string) string {
+	if typ == catalog.NestedTemplate {
+		return "nested stack"
+	}
+	return typ
 }
 
 // Plural spells a count with its noun.

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
-	"github.com/zclconf/go-cty/cty"
 
 	"hearth/internal/diag"
 	"hearth/internal/heat/catalog"
@@ -28,8 +27,13 @@ func (s *Set) openStack() provider.Provider {
 		Update: func(context.Context, *native.Change) error { return nil },
 		Create: func(_ context.Context, r *native.Resource) error {
 			a, _ := s.answerFor(s.cloud, r.Addr, r.Type)
-			if r.ID = uuid.NewString(); a.values["id"].Type() != cty.NilType {
-				r.ID = value.Decode(a.values["id"]).Str()
+			switch id, given := a.values["id"]; {
+			case given:
+				r.ID = value.Decode(id).Str()
+			case r.Type == "OS::Nova::KeyPair": // Nova knows a key pair by its name
+				r.ID = r.Get("name").AsString()
+			default:
+				r.ID = uuid.NewString()
 			}
 			return nil
 		},

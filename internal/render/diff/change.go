@@ -11,6 +11,7 @@ import (
 	"hearth/internal/mark"
 	"hearth/internal/plan"
 	"hearth/internal/render"
+	"hearth/internal/state"
 )
 
 // Resource is the layout of one object's change.
@@ -23,33 +24,78 @@ type Resource struct {
 	Lines []Line
 }
 
+// View lays out objects and outputs.
+type View struct {
+	Schemas render.Schemas
+	// Reveal shows sensitive values too, for a user who asked for them.
+	Reveal bool
+}
+
 // Planned lays out a planned change. A container's values are left out, as its contents speak for it.
-func Planned(c *plan.Change, schemas render.Schemas) (Resource, error) {
+func (v View) Planned(c *plan.Change) (Resource, error) {
 	r := Resource{Headline: headline(c), Remarks: remarks(c), Warnings: warnings(c)}
-	if c.Container && c.Action != plan.Update && !c.Action.Replaces() {
+	if c.Container {
 		return r, nil
 	}
 	var err error
-	r.Lines, err = inside(c, schemas)
+	r.Lines, err = v.inside(c)
 	return r, err
 }
 
 // Drifted lays out a change that a refresh found.
-func Drifted(c *plan.Change, schemas render.Schemas) (Resource, error) {
-	lines, err := inside(c, schemas)
+func (v View) Drifted(c *plan.Change) (Resource, error) {
+	lines, err := v.inside(c)
 	if c.Action == plan.Delete {
 		return Resource{Headline: "has been deleted", Lines: lines}, err
 	}
 	return Resource{Headline: "has changed", Lines: lines}, err
 }
 
-func inside(c *plan.Change, schemas render.Schemas) ([]Line, error) {
-	schema, err := schemas.Of(c.Provider.Source, c.Addr, c.Type)
+// Stored lays out the inside of one stored object in full, as a state listing does.
+func (v View) Stored(o *state.Object) ([]Line, error) {
+	object, schema, err := v.Schemas.Decode(o)
 	if err != nil {
 		return nil, err
 	}
 	l := layout{depth: 1}
-	p := pair{before: render.Ready(c.Before, schema), after: render.Ready(c.After, schema), forcing: c.ReplacePaths}
+	l.root(pair{after: v.shown(object, o.Provider.Source)}, schema.Block)
+	return l.lines, nil
+}
+
+// shown returns a value with the marks that decide what is masked.
+func (v View) shown(object cty.Value, source addr.Source) cty.Value {
+	if v.Reveal {
+		object, _ = object.UnmarkDeep()
+	} else if attrs := entries(object); source == addr.TerraformSource && attrs["output"] != cty.NilVal && attrs["input"].ContainsMarked() {
+		// terraform_data copies its input to its output without the marks, and the peers' states need that.
+		attrs["output"] = attrs["output"].Mark(mark.Sensitive)
+		object = cty.ObjectVal(attrs)
+	}
+	return object
+}
+
+// withoutAttributes drops what a Heat object had read from the cloud. That is
+// no part of its configuration, and would bury the properties that are.
+func withoutAttributes(object cty.Value) cty.Value {
+	attrs := entries(object)
+	if attrs == nil {
+		return object
+	}
+	delete(attrs, "attributes")
+	return cty.ObjectVal(attrs)
+}
+
+func (v View) inside(c *plan.Change) ([]Line, error) {
+	schema, err := v.Schemas.Of(c.Provider.Source, c.Addr, c.Type)
+	if err != nil {
+		return nil, err
+	}
+	l := layout{depth: 1}
+	p := pair{forcing: c.ReplacePaths}
+	p.before, p.after = v.shown(render.Ready(c.Before, schema), c.Provider.Source), v.shown(render.Ready(c.After, schema), c.Provider.Source)
+	if schema.Block == nil && (c.Action == plan.Delete || c.Action.Replaces()) {
+		p.before, p.after = withoutAttributes(p.before), withoutAttributes(p.after)
+	}
 	switch p.op = compare(p.before, p.after); {
 	case c.Action == plan.Forget:
 		p.after, p.op = p.before, Change
@@ -168,7 +214,7 @@ func warnings(c *plan.Change) (all []string) {
 }
 
 // Outputs lays out the outputs that change, at depth 0.
-func Outputs(changes []*plan.OutputChange) []Line {
+func (v View) Outputs(changes []*plan.OutputChange) []Line {
 	width := 0
 	for _, o := range changes {
 		if o.Action != plan.NoOp {
@@ -177,7 +223,7 @@ func Outputs(changes []*plan.OutputChange) []Line {
 	}
 	var l layout
 	for _, o := range changes {
-		p, tail := pair{before: output(o.Before, o.BeforeSensitive), after: output(o.After, o.AfterSensitive), op: Change}, ""
+		p, tail := pair{before: v.output(o.Before, o.BeforeSensitive), after: v.output(o.After, o.AfterSensitive), op: Change}, ""
 		switch o.Action {
 		case plan.NoOp:
 			continue
@@ -191,9 +237,9 @@ func Outputs(changes []*plan.OutputChange) []Line {
 	return l.lines
 }
 
-func output(v cty.Value, sensitive bool) cty.Value {
-	if v = render.Ready(v, nil); sensitive {
-		return v.Mark(mark.Sensitive)
+func (v View) output(result cty.Value, sensitive bool) cty.Value {
+	if result = render.Ready(result, nil); sensitive && !v.Reveal {
+		return result.Mark(mark.Sensitive)
 	}
-	return v
+	return result
 }

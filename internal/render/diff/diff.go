@@ -122,13 +122,6 @@ type layout struct {
 	forces string
 }
 
-// Object lays out the inside of one object in full, as a state listing does.
-func Object(v cty.Value, schema *provider.Schema) []Line {
-	l := layout{depth: 1}
-	l.root(pair{after: v}, schema.Block)
-	return l.lines
-}
-
 func (l *layout) root(p pair, block *provider.Block) {
 	before, after := p.sides()
 	if shapeOf(before) == keyed || shapeOf(after) == keyed {

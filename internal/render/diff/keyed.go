@@ -30,7 +30,7 @@ func (p pair) members() []member {
 }
 
 func entries(v cty.Value) map[string]cty.Value {
-	if shapeOf(v) != keyed {
+	if shapeOf(v) != keyed || v.IsMarked() {
 		return nil
 	}
 	return v.AsValueMap()

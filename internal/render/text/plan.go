@@ -46,7 +46,7 @@ func (p Printer) Plan(pl *plan.Plan, schemas render.Schemas) error {
 		out.legend(changes)
 		out.line("\nHearth will perform the following actions:")
 	}
-	if err := out.changes(changes, schemas, diff.Planned); err != nil {
+	if err := out.changes(changes, out.view(schemas).Planned); err != nil {
 		return err
 	}
 	out.deferred(pl.Deferred)
@@ -54,7 +54,7 @@ func (p Printer) Plan(pl *plan.Plan, schemas render.Schemas) error {
 		label, counts, _ := strings.Cut(render.Planned(pl.Count()), " ")
 		out.line("\n", out.Paint(label, Bold), " ", counts)
 	}
-	if lines := diff.Outputs(pl.Outputs); len(lines) > 0 {
+	if lines := out.view(schemas).Outputs(pl.Outputs); len(lines) > 0 {
 		out.line("\nChanges to Outputs:")
 		out.layout(lines)
 	}
@@ -94,7 +94,7 @@ func (p page) drift(changes []*plan.Change, schemas render.Schemas) error {
 	if len(changes) > 0 {
 		p.line("\n", p.Paint("Note:", Bold, Cyan), " ", p.Paint("Objects have changed outside of Hearth", Bold))
 	}
-	return p.changes(changes, schemas, diff.Drifted)
+	return p.changes(changes, p.view(schemas).Drifted)
 }
 
 func (p page) recovered(all []plan.Recovery) {
@@ -139,15 +139,15 @@ func (p page) legend(changes []*plan.Change) {
 	}
 }
 
-func (p page) changes(changes []*plan.Change, schemas render.Schemas, layOut func(*plan.Change, render.Schemas) (diff.Resource, error)) error {
+func (p page) changes(changes []*plan.Change, layOut func(*plan.Change) (diff.Resource, error)) error {
 	for _, c := range changes {
-		r, err := layOut(c, schemas)
+		r, err := layOut(c)
 		if err != nil {
 			return err
 		}
 		address := render.Printable(c.String())
-		if c.Container && len(r.Lines) == 0 {
-			p.line("\n", p.Paint("  # "+address+" ("+render.Printable(c.Type)+") "+r.Headline, Faint))
+		if c.Container {
+			p.line("\n", p.Paint("  # "+address+" ("+render.Printable(render.TypeName(c.Type)+") "+r.Headline), Faint))
 			continue
 		}
 		p.line("\n", p.Paint("  # "+address, Bold), " ", render.Printable(r.Headline))

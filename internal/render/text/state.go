@@ -45,7 +45,7 @@ func (p Printer) Object(o *state.Object, schemas render.Schemas) error {
 }
 
 func (p page) object(o *state.Object, schemas render.Schemas) error {
-	v, schema, err := schemas.Decode(o)
+	lines, err := p.view(schemas).Stored(o)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (p page) object(o *state.Object, schemas render.Schemas) error {
 	}
 	p.line("# ", render.Printable(o.Addr.String()+":"+status))
 	p.line(diff.Heading(o.Addr, o.Type), " {")
-	for _, l := range diff.Object(v, schema) {
+	for _, l := range lines {
 		if l.Text == "" {
 			l.Depth = 0
 		}
@@ -79,7 +79,7 @@ func (p page) outputs(outputs map[string]state.Output) {
 		switch o, label := outputs[name], render.Printable(name)+" = "; {
 		case o.Error != "":
 			p.line(label, "<error: ", render.Printable(o.Error), ">")
-		case o.Sensitive:
+		case o.Sensitive && !p.ShowSensitive:
 			p.line(label, "<sensitive>")
 		default:
 			p.line(label, Value(o.Current()))

@@ -1,6 +1,6 @@
 // Package text writes diagnostics, plans, state and progress for people.
 //
-// It never writes a marked value, nor a control character that came from one of
+// It never writes a marked value unless asked to, nor a control character that came from one of
 // the user's files or from a provider.
 package text
 
@@ -13,6 +13,7 @@ import (
 	"github.com/mattn/go-colorable"
 	"golang.org/x/term"
 
+	"hearth/internal/render"
 	"hearth/internal/render/diff"
 )
 
@@ -31,6 +32,8 @@ type Printer struct {
 	CompactWarnings bool
 	// Concise leaves refreshes and reads out of the progress.
 	Concise bool
+	// ShowSensitive leaves plans, state and outputs unmasked.
+	ShowSensitive bool
 }
 
 // NewPrinter returns a printer that uses colour if w is a terminal, unless noColor or NO_COLOR is set.
@@ -116,6 +119,10 @@ func (p page) layout(lines []diff.Line) {
 		}
 		p.line(indent(l.Depth), "  ", sign, " ", text)
 	}
+}
+
+func (p page) view(schemas render.Schemas) diff.View {
+	return diff.View{Schemas: schemas, Reveal: p.ShowSensitive}
 }
 
 func indent(depth int) string { return strings.Repeat(" ", 4*depth) }
