@@ -61,10 +61,11 @@ func keepPrior(prior, config cty.Value, path hcl.Traversal) cty.Value {
 	if indexed {
 		key = index.Key
 	}
-	if !config.IsKnown() || key.IsNull() {
+	// As in the peers, tags.Name does not reach into a map; only tags["Name"] does.
+	typ := config.Type()
+	if !config.IsKnown() || key.IsNull() || typ.IsMapType() && !indexed {
 		return config
 	}
-	typ := config.Type()
 	if len(path) == 1 && typ.IsMapType() && typ.Equals(prior.Type()) && key.Type() == cty.String {
 		return keepEntry(prior, config, key.AsString())
 	}

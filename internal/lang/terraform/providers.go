@@ -45,7 +45,9 @@ func (m *module) idOf(name config.ProviderName) providerID {
 
 func (m *module) addProviders() {
 	if m.parent != nil {
-		m.receiveProviders()
+		for name, ref := range m.Call.PassedProviders() {
+			m.providers[m.idOf(name)] = m.parent.bind(ref, place{Repetition: m.Call.Repetition})
+		}
 	}
 	blocks := m.Module.Providers
 	if m.parent == nil && m.options.Providers != nil {
@@ -53,35 +55,11 @@ func (m *module) addProviders() {
 		maps.Copy(blocks, m.options.Providers)
 	}
 	for _, p := range slices.SortedFunc(maps.Values(blocks), func(a, b *config.Provider) int { return config.ByPosition(a.Range, b.Range) }) {
-		switch other, taken := m.providers[m.idOf(p.ProviderName)]; {
-		case !taken:
+		// An empty block only declares a configuration that the caller passes.
+		if other, taken := m.providers[m.idOf(p.ProviderName)]; !taken {
 			m.addProvider(p, m.idOf(p.ProviderName))
-		case other.home == m:
+		} else if other.home == m {
 			m.errorf(p.Range, "Duplicate provider configuration", "Another local name already configures %s.", other.id.node())
-		case !p.Body.Empty():
-			m.errorf(m.Call.Range, "Cannot override provider configuration", "The configuration of %s has its own local configuration for %s, and so it cannot accept an overridden configuration provided by the caller.", m.Scope, p.ProviderName)
-		}
-	}
-}
-
-func (m *module) receiveProviders() {
-	for _, name := range slices.SortedFunc(maps.Keys(m.Call.Providers), func(a, b config.ProviderName) int {
-		return config.ByPosition(m.Call.Providers[a].Range, m.Call.Providers[b].Range)
-	}) {
-		ref := m.Call.Providers[name]
-		b := m.parent.bind(ref, place{Repetition: m.Call.Repetition})
-		if wanted := m.idOf(name); !wanted.source.Same(b.id.source) {
-			m.errorf(ref.Range, "Provider type mismatch", "%s expects %s to be a configuration of %s, and %s is one of %s. Declare the same source in both modules' required_providers.", m.Scope, name, wanted.source, ref.ProviderName, b.id.source)
-		}
-		m.providers[m.idOf(name)] = b
-	}
-	for _, name := range slices.Sorted(maps.Keys(m.Module.Requirements)) {
-		for _, alias := range m.Module.Requirements[name].Aliases {
-			wanted := config.ProviderName{Name: name, Alias: alias}
-			if _, passed := m.Call.Providers[wanted]; !passed && alias != "" && m.Module.Providers[wanted] == nil {
-				m.errorf(m.Call.Range, "Missing required provider configuration", "The child module requires an additional configuration for provider %s, with the local name %q. Pass one in the providers argument.", m.ProviderSource(name), wanted)
-				m.providers[m.idOf(wanted)] = m.defaultProvider(m.ProviderSource(name))
-			}
 		}
 	}
 }
@@ -93,9 +71,6 @@ func (m *module) addProvider(p *config.Provider, id providerID) {
 		u.extra = m.options.Extra
 	}
 	expand := u.body(place{Repetition: repetition}, p.Body).repeat(repetition)
-	if !p.Body.Empty() {
-		m.checkCallsAllowProvider(p)
-	}
 	var matched atomic.Pointer[decode.Block]
 	m.providers[id] = binding{home: m, id: id, repeated: p.ForEach != nil}
 	m.add(&program.Node{Name: u.owner, Range: p.Range, Refs: u.refs, Provider: &program.Provider{
@@ -117,16 +92,6 @@ func (m *module) addProvider(p *config.Provider, id providerID) {
 			return nil
 		},
 	}})
-}
-
-// checkCallsAllowProvider refuses a provider block that would vanish with the very objects it must delete.
-func (m *module) checkCallsAllowProvider(p *config.Provider) {
-	for inner := m; inner.parent != nil; inner = inner.parent {
-		if call := inner.Call; call.Count != nil || call.ForEach != nil || call.Enabled != nil || call.DependsOn != nil {
-			m.errorf(call.Range, "Module is incompatible with count, for_each, enabled and depends_on", "The module at %s contains its own configuration of a provider, at %s. Pass the configuration in the providers argument instead.", m.Scope, p.Range)
-			return
-		}
-	}
 }
 
 // defaultProvider finds the nearest configuration without an alias. The root has an empty one of every provider.

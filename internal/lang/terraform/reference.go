@@ -25,7 +25,7 @@ type place struct {
 	check *config.Check
 	// afterwards is the console or a test, which may read output.NAME and sees the real variables.
 	afterwards bool
-	// destroying allows no declarations at all.
+	// destroying allows the key of an instance whose repetition may be gone.
 	destroying bool
 	// explicit marks the references of a depends_on.
 	explicit bool
@@ -144,9 +144,6 @@ func (u *uses) resolve(t hcl.Traversal, in place) hcl.Diagnostics {
 	case ok && extra.Type().HasAttribute(word) && (!in.afterwards || u.Module.Variables[word] == nil):
 		u.bind(t, 2, func(program.Env) cty.Value { return extra.GetAttr(word) })
 		return nil
-	}
-	if in.destroying && !slices.Contains([]string{"self", "count", "path", "terraform", "tofu"}, root) && root+"."+word != "each.key" {
-		return diag.Error(at, "Invalid reference from destroy provisioner", "Destroy-time provisioners and their connection configurations may only reference attributes of the related resource, via 'self', 'count.index', or 'each.key'.")
 	}
 	switch {
 	case root == "self" && in.self:

@@ -28,7 +28,6 @@ type resource struct {
 	provider binding
 	expand   expander
 	checked  *checkable
-	triggers []trigger
 	// imports is the root's node that lists the IDs to import, or "".
 	imports string
 	matched atomic.Pointer[matchedBody]
@@ -47,7 +46,9 @@ func (m *module) addResource(declared *config.Resource) {
 	u := r.uses.body(inside, r.Body).body(place{}, m.Module.ProviderMeta[r.Provider.Name]).dependsOn(r.DependsOn, nil)
 	u.rules(inside, r.Preconditions).rules(withSelf, r.Postconditions)
 	r.expand = u.repeat(r.Repetition)
-	r.compileTriggers()
+	for _, t := range r.Triggers {
+		u.expressions(inside, t.Expr)
+	}
 	r.compileProvisioners(withSelf)
 	r.checked = m.newCheckable("resource", u.owner, r.Preconditions, r.Postconditions)
 	if r.provider = m.bind(r.Provider, inside); r.provider.key != nil {
@@ -119,7 +120,7 @@ func (r *resource) bind(env program.Env, schema *provider.Schema) (*program.Body
 	if r.IgnoreAll || r.IgnoreChanges != nil {
 		body.Ignore, body.Keep = b.ignore, b.keep
 	}
-	if r.triggers != nil {
+	if r.Triggers != nil {
 		body.Triggered = b.triggered()
 	}
 	if r.imports != "" {

@@ -1,6 +1,12 @@
 package config
 
-import "github.com/hashicorp/hcl/v2"
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+)
 
 // Call is a module block.
 type Call struct {
@@ -55,4 +61,47 @@ func (d *decoder) passedProviders(attr *hcl.Attribute) map[ProviderName]Provider
 		passed[inChild.ProviderName] = d.providerRef(pair.Value)
 	}
 	return passed
+}
+
+// PassedProviders yields Providers in the order written.
+func (c *Call) PassedProviders() iter.Seq2[ProviderName, ProviderRef] {
+	return func(yield func(ProviderName, ProviderRef) bool) {
+		written := func(a, b ProviderName) int { return ByPosition(c.Providers[a].Range, c.Providers[b].Range) }
+		for _, name := range slices.SortedFunc(maps.Keys(c.Providers), written) {
+			if !yield(name, c.Providers[name]) {
+				return
+			}
+		}
+	}
+}
+
+// checkProviders compares the configurations that a module is passed with those that it declares.
+func (d *decoder) checkProviders(child *Tree) {
+	call, m := child.Call, child.Module
+	for name, ref := range call.PassedProviders() {
+		if wanted, given := child.ProviderSource(name.Name), child.Parent.ProviderSource(ref.Name); !wanted.Same(given) {
+			d.errorf(ref.Range, "Provider type mismatch", "%s expects %s to be a configuration of %s, and %s is one of %s. Declare the same source in both modules' required_providers.", child.Scope, name, wanted, ref.ProviderName, given)
+		}
+		if own := m.Providers[name]; own != nil && !own.Body.Empty() {
+			d.errorf(ref.Range, "Cannot override provider configuration", "The configuration of %s has its own local configuration for %s, and so it cannot accept an overridden configuration provided by the caller.", child.Scope, name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Requirements)) {
+		for _, alias := range m.Requirements[name].Aliases {
+			wanted := ProviderName{name, alias}
+			if _, passed := call.Providers[wanted]; !passed && alias != "" && m.Providers[wanted] == nil {
+				d.errorf(call.Range, "Missing required provider configuration", "The child module requires an additional configuration for provider %s, with the local name %q. Pass one in the providers argument.", child.ProviderSource(name), wanted)
+			}
+		}
+	}
+	if !slices.ContainsFunc(slices.Collect(maps.Values(m.Providers)), func(p *Provider) bool { return !p.Body.Empty() }) {
+		return
+	}
+	// Such a configuration would vanish along with the very objects that it must delete.
+	for t := child; t.Parent != nil; t = t.Parent {
+		if t.Call.Count != nil || t.Call.ForEach != nil || t.Call.Enabled != nil || t.Call.DependsOn != nil {
+			d.errorf(t.Call.Range, "Module is incompatible with count, for_each, enabled and depends_on", "The module at %s contains its own provider configurations. Pass them in the providers argument instead.", child.Scope)
+			return
+		}
+	}
 }

@@ -1,12 +1,14 @@
 package config
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"hearth/internal/addr"
+	"hearth/internal/lang/terraform/expr"
 )
 
 // Resource is a resource, data or ephemeral block.
@@ -26,10 +28,19 @@ type Resource struct {
 	PreventDestroy *hcl.Range
 	IgnoreAll      bool
 	IgnoreChanges  []hcl.Traversal
-	Triggers       []hcl.Expression
+	Triggers       []Trigger
 	Provisioners   []*Provisioner
 
 	Range, TypeRange hcl.Range
+}
+
+// Trigger is one element of replace_triggered_by.
+type Trigger struct {
+	Expr     hcl.Expression
+	Resource addr.Resource
+	// Key is nil for all instances, and Path is empty for any change of one.
+	Key  hcl.Expression
+	Path []expr.Step
 }
 
 // Provisioner is a provisioner block.
@@ -104,10 +115,7 @@ func (d *decoder) managedLifecycle(r *Resource, attrs hcl.Attributes) {
 		r.PreventDestroy = &attr.Range
 	}
 	for _, item := range d.list(attrs["replace_triggered_by"]) {
-		if _, native := item.(hclsyntax.Expression); !native {
-			item = reparse(item)
-		}
-		r.Triggers = append(r.Triggers, item)
+		r.Triggers = append(r.Triggers, d.trigger(item))
 	}
 	ignore := attrs["ignore_changes"]
 	if r.IgnoreAll = ignore != nil && hcl.ExprAsKeyword(ignore.Expr) == "all"; r.IgnoreAll {
@@ -116,6 +124,44 @@ func (d *decoder) managedLifecycle(r *Resource, attrs hcl.Attributes) {
 	for _, item := range d.list(ignore) {
 		if t, diags := hcl.RelTraversalForExpr(d.unquote(item, "references")); d.ok(diags) {
 			r.IgnoreChanges = append(r.IgnoreChanges, t)
+		}
+	}
+}
+
+func (d *decoder) trigger(e hcl.Expression) Trigger {
+	if _, native := e.(hclsyntax.Expression); !native {
+		e = reparse(e)
+	}
+	target, path := expr.Prefix(expr.Steps(e))
+	if target.IsModule() || target.Steps != nil || target.Resource.Mode != addr.Managed || !namesResource(target.Resource.Type) {
+		d.errorf(e.Range(), "Invalid replace_triggered_by expression", "Only managed resources of the same module, their instances and their attributes may be used in replace_triggered_by.")
+		return Trigger{}
+	}
+	for _, t := range e.Variables()[1:] {
+		if !isInstanceKey(t) {
+			d.errorf(t.SourceRange(), "Invalid reference in replace_triggered_by expression", "Only resources, count.index, and each.key may be used in replace_triggered_by.")
+		}
+	}
+	return Trigger{e, target.Resource, target.Keys[0], path}
+}
+
+func namesResource(root string) bool {
+	return !slices.Contains([]string{"var", "local", "count", "each", "self", "path", "terraform", "tofu", "null", "true", "false"}, root)
+}
+
+func isInstanceKey(t hcl.Traversal) bool {
+	name := t.RootName() + "." + expr.NameAt(t, 1)
+	return name == "count.index" || name == "each.key"
+}
+
+// checkDestroyTime refuses what may be gone by the time that a destroy provisioner runs.
+func (d *decoder) checkDestroyTime(body *Body) {
+	if body == nil {
+		return
+	}
+	for _, t := range slices.Concat(body.Traversals()) {
+		if !isInstanceKey(t) && !slices.Contains([]string{"self", "path", "terraform", "tofu"}, t.RootName()) {
+			d.errorf(t.SourceRange(), "Invalid reference from destroy provisioner", "Destroy-time provisioners and their connection configurations may only reference attributes of the related resource, via 'self', 'count.index', or 'each.key'.")
 		}
 	}
 }
@@ -137,6 +183,10 @@ func (d *decoder) provisioners(content *hcl.BodyContent) (list []*Provisioner) {
 			default:
 				p.Connection = overlay(p.Connection, connection.Body)
 			}
+		}
+		if p.OnDestroy {
+			d.checkDestroyTime(p.Body)
+			d.checkDestroyTime(p.Connection)
 		}
 		list = append(list, p)
 	}

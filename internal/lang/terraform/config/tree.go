@@ -111,6 +111,7 @@ func (b *treeBuilder) addChildren(t *Tree, depth int) {
 		}
 		if child := b.child(t, call); child != nil {
 			t.Children[name] = child
+			b.checkProviders(child)
 			b.addChildren(child, depth+1)
 		}
 	}

@@ -36,6 +36,8 @@ func Steps(e hcl.Expression) []Step {
 	switch e := e.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
 		return appendSteps(nil, e.Traversal)
+	case *hclsyntax.LiteralValueExpr: // the provider called null
+		return appendSteps(nil, e.AsTraversal())
 	case *hclsyntax.ObjectConsKeyExpr:
 		return Steps(e.Wrapped)
 	case *hclsyntax.RelativeTraversalExpr:
