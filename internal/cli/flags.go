@@ -9,9 +9,13 @@ import (
 // A flag that several commands take is declared once, here, in a group. Reading
 // a flag that a command does not have gives the zero value.
 
-// flags joins groups of flags. Every command takes -no-color.
+// flags joins groups of flags. It adds those that every command takes, which
+// people set for all at once with TF_CLI_ARGS.
 func flags(groups ...[]cli.Flag) []cli.Flag {
-	return append(slices.Concat(groups...), switchFlag("no-color", "Print without colour"))
+	return slices.Concat(slices.Concat(groups...), ignoredFlags("consolidate-warnings", "consolidate-errors"), own(
+		switchFlag("compact-warnings", "Shorten warnings to their summaries"),
+		switchFlag("no-color", "Print without colour"),
+	))
 }
 
 // own groups the flags that belong to one command.

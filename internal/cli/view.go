@@ -18,14 +18,6 @@ import (
 	"hearth/internal/state"
 )
 
-// viewFlags shape the text of a command that runs the engine.
-func viewFlags() []cli.Flag {
-	return append(
-		ignoredFlags("consolidate-warnings", "consolidate-errors"),
-		switchFlag("compact-warnings", "Shorten warnings to their summaries"),
-	)
-}
-
 func showSensitiveFlag() []cli.Flag {
 	return own(switchFlag("show-sensitive", "Show sensitive values too"))
 }

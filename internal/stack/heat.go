@@ -115,7 +115,8 @@ func (h Heat) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 			compiled = s.compileHeat()
 		}
 	}
-	if earlier != nil && earlier != s.heat.bundle && !compiled.HasErrors() {
+	// A create that left nothing behind fixes no immutable parameter.
+	if earlier != nil && earlier != s.heat.bundle && !compiled.HasErrors() && (record.Good > 0 || len(s.State().Objects) > 0) {
 		compiled = append(compiled, s.heat.compiled.CheckUpdate(earlier)...)
 	}
 	return append(diags, compiled...)

@@ -35,7 +35,7 @@ func (h *heatStack) begin(p *plan.Plan) hcl.Diagnostics {
 	case p.Request.Mode == plan.RefreshOnly:
 		return nil
 	case h.action != "": // a later round, or a rollback
-	case p.Request.Mode == plan.Destroy && !isPartial(p):
+	case p.Request.Mode == plan.Destroy && !isTargeted(p):
 		h.action = actionDelete
 	case h.exists():
 		h.action = actionUpdate
@@ -45,19 +45,14 @@ func (h *heatStack) begin(p *plan.Plan) hcl.Diagnostics {
 	return h.save(h.action+inProgress, "", p.Request.Mode == plan.Normal)
 }
 
-// finish records the outcome of a round.
+// finish records the outcome of a run whose last round was p.
 func (h *heatStack) finish(p *plan.Plan, diags hcl.Diagnostics) hcl.Diagnostics {
-	if p.Request.Mode == plan.RefreshOnly {
-		return nil
-	}
 	action := h.action
-	if len(p.Deferred) == 0 || diags.HasErrors() {
-		h.action = ""
-	}
+	h.action = ""
 	switch {
 	case diags.HasErrors():
 		return h.save(action+failed, reason(diags), false)
-	case isPartial(p):
+	case isTargeted(p), len(p.Deferred) > 0, action == actionDelete && len(h.session.State().Objects) > 0:
 		return h.save(action+complete, partialReason, false)
 	case action == actionDelete:
 		return diag.FromError("Failed to remove the stack from its store", h.session.Delete())
@@ -97,9 +92,7 @@ func (h *heatStack) save(status, why string, withBundle bool) hcl.Diagnostics {
 	return diag.FromError("Failed to record the stack", err)
 }
 
-func isPartial(p *plan.Plan) bool {
-	return len(p.Request.Targets)+len(p.Request.Excludes)+len(p.Deferred) > 0
-}
+func isTargeted(p *plan.Plan) bool { return len(p.Request.Targets)+len(p.Request.Excludes) > 0 }
 
 // reason puts the first error in one line.
 func reason(diags hcl.Diagnostics) string {

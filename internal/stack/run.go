@@ -27,6 +27,11 @@ func (s *Stack) Plan(ctx context.Context, req plan.Request) (*plan.Plan, hcl.Dia
 
 // Apply carries out one plan, and leaves what that defers.
 func (s *Stack) Apply(ctx context.Context, p *plan.Plan) (plan.Counts, hcl.Diagnostics) {
+	counts, diags := s.applyRound(ctx, p)
+	return counts, s.conclude(p, diags)
+}
+
+func (s *Stack) applyRound(ctx context.Context, p *plan.Plan) (plan.Counts, hcl.Diagnostics) {
 	if diags := s.checkFresh(p); diags.HasErrors() {
 		return plan.Counts{}, diags
 	}
@@ -36,11 +41,16 @@ func (s *Stack) Apply(ctx context.Context, p *plan.Plan) (plan.Counts, hcl.Diagn
 		}
 		p = restamped(p, s.State())
 	}
-	counts, diags := s.engine.Apply(ctx, s.program, p, s.journal)
-	if s.heat != nil {
-		diags = append(diags, s.heat.finish(p, diags)...)
+	return s.engine.Apply(ctx, s.program, p, s.journal)
+}
+
+// conclude records the outcome of a run whose last round was p. Until then, a
+// Heat stack is in progress.
+func (s *Stack) conclude(p *plan.Plan, diags hcl.Diagnostics) hcl.Diagnostics {
+	if s.heat == nil || s.heat.action == "" {
+		return diags
 	}
-	return counts, diags
+	return append(diags, s.heat.finish(p, diags)...)
 }
 
 // restamped returns p as if made from now. Recording a stack's template starts a
@@ -82,35 +92,27 @@ type Result struct {
 
 // Run plans and applies in rounds, until nothing is deferred.
 func (s *Stack) Run(ctx context.Context, req plan.Request, policy Policy) (result Result, diags hcl.Diagnostics) {
-	var previous *plan.Plan
+	var last *plan.Plan
 	seen := warnings{}
-	for number := 1; ; number++ {
+	for number := 1; last == nil || len(last.Deferred) > 0 && !diags.HasErrors(); number++ {
 		p, planned := s.Plan(ctx, req)
 		round := Round{Number: number, Plan: p, Warnings: seen.fresh(planned)}
-		if planned.HasErrors() {
-			return s.abandon(result, previous, append(diags, round.Warnings...))
-		}
-		if refusal := orInterrupted(ctx, policy.review(round, previous)); refusal.HasErrors() {
-			return s.abandon(result, previous, append(diags, refusal...))
-		}
-		if policy.Show == nil {
+		if planned.HasErrors() || policy.Show == nil {
 			diags = append(diags, round.Warnings...)
 		}
-
-		counts, applied := s.Apply(ctx, p)
-		result = Result{Counts: sum(result.Counts, counts), ApplyFailed: applied.HasErrors()}
-		diags = append(diags, seen.fresh(applied)...)
-		if result.ApplyFailed || len(p.Deferred) == 0 {
-			return result, diags
+		if !diags.HasErrors() {
+			diags = append(diags, orInterrupted(ctx, policy.review(round, last))...)
 		}
-		previous, req = p, Remaining(req, p)
+		if diags.HasErrors() {
+			break
+		}
+		counts, applied := s.applyRound(ctx, p)
+		result.Counts, diags = sum(result.Counts, counts), append(diags, seen.fresh(applied)...)
+		last, req = p, Remaining(req, p)
 	}
-}
-
-// abandon ends a run between rounds. After the first, that leaves it half done.
-func (s *Stack) abandon(result Result, applied *plan.Plan, diags hcl.Diagnostics) (Result, hcl.Diagnostics) {
-	if result.ApplyFailed = applied != nil; result.ApplyFailed && s.heat != nil {
-		diags = append(diags, s.heat.finish(applied, diags)...)
+	if last != nil {
+		diags = s.conclude(last, diags)
+		result.ApplyFailed = diags.HasErrors()
 	}
 	return result, diags
 }
