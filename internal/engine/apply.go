@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"reflect"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -74,7 +73,7 @@ func (a *applier) carryOut() state.Results {
 	if p.Request.Mode == plan.Destroy {
 		return a.destroy()
 	}
-	if p.Request.Mode == plan.RefreshOnly || p.Empty() && !slices.ContainsFunc(p.Changes, func(c *plan.Change) bool { return c.Action == plan.Read }) {
+	if p.Request.Mode == plan.RefreshOnly || p.Empty() {
 		var records []state.Record
 		for _, c := range p.Changes {
 			records = a.redeclare(c, records)
@@ -144,10 +143,10 @@ func (a *applier) checkAllMade() bool {
 func plannedOutputs(p *plan.Plan) map[string]state.Output {
 	outputs := maps.Clone(p.Prior.Outputs)
 	for _, c := range p.Outputs {
-		if c.Action == plan.Delete || c.Action == plan.Update && c.After.IsNull() {
+		if after := cty.UnknownAsNull(c.After); c.Action != plan.NoOp && after.IsNull() {
 			delete(outputs, c.Name)
 		} else if c.Action != plan.NoOp {
-			outputs[c.Name] = state.Output{Value: c.After, Sensitive: c.AfterSensitive, Description: outputs[c.Name].Description}
+			outputs[c.Name] = state.Output{Value: after, Sensitive: c.AfterSensitive, Description: outputs[c.Name].Description}
 		}
 	}
 	return outputs

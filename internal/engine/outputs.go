@@ -70,7 +70,7 @@ func (p *planner) planOutputs() []*plan.OutputChange {
 	case plan.Normal:
 		after = p.outputs(cty.DynamicVal)
 	case plan.RefreshOnly:
-		after = knownOnly(p.outputs(cty.NilVal), p.stored.Outputs)
+		after = p.outputs(cty.NilVal)
 	case plan.Destroy:
 		after = p.survivingOutputs()
 	}
@@ -104,7 +104,9 @@ func (p *planner) planOutputs() []*plan.OutputChange {
 			changes[n.Output.Name] = &plan.OutputChange{Name: n.Output.Name, Before: null, After: null, AfterSensitive: n.output.Sensitive}
 		}
 	}
-	if p.request.Mode != plan.Destroy {
+	if p.request.Mode == plan.Destroy {
+		maps.DeleteFunc(changes, func(_ string, c *plan.OutputChange) bool { return c.Action == plan.NoOp })
+	} else {
 		// With nothing to change, these are what apply stores.
 		p.prior.Outputs = settledOutputs(p.stored.Outputs, after, changes)
 	}

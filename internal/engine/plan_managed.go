@@ -64,7 +64,7 @@ func (p *planner) planManaged(it *instance, own owner, found existing, importID 
 		return
 	}
 	c.ImportID = importID
-	c.Validated = it.bare.IsWhollyKnown() && !it.config.HasMarkDeep(mark.Ephemeral)
+	c.Validated = it.bare.IsWhollyKnown() && (!mark.Any(it.config) || !it.config.HasMarkDeep(mark.Ephemeral))
 	p.addChange(c)
 	if it.verify(c.After) {
 		it.finish(c.After, c)
@@ -86,11 +86,16 @@ func (p *planner) keep(it *instance, found existing) {
 func (p *planner) decide(it *instance, own owner, found existing) (*plan.Change, bool) {
 	c := it.newChange(plan.Create)
 	creation := nothing(it.schema).Object
-	if found.stored != nil {
-		var ok bool
-		if c.Reason, ok = p.forcedReason(it, found.stored); !ok {
+	if it.body.Triggered != nil {
+		triggered, diags := it.body.Triggered(it.Instance)
+		if !it.ok(diags) {
 			return nil, false
+		} else if triggered {
+			c.Reason = plan.ReplaceTriggered
 		}
+	}
+	if found.stored != nil {
+		c.Reason = cmp.Or(c.Reason, p.forcedReason(it, found.stored))
 		c.Action, c.Before = plan.DeleteThenCreate, found.marked
 		if it.CreateBeforeDestroy {
 			c.Action = plan.CreateThenDelete
@@ -136,21 +141,17 @@ func (p *planner) inPlace(c *plan.Change, it *instance, found existing, update p
 }
 
 // forcedReason says why an object must be replaced whatever its values, or is "".
-func (p *planner) forcedReason(it *instance, obj *state.Object) (plan.Reason, bool) {
+func (p *planner) forcedReason(it *instance, obj *state.Object) plan.Reason {
 	switch {
 	case obj.Tainted:
-		return plan.ReplaceTainted, true
+		return plan.ReplaceTainted
 	case obj.Type != it.Type:
-		return plan.ReplaceCannotUpdate, true
+		return plan.ReplaceCannotUpdate
 	case it.node.scope.replaced:
-		return plan.ReplaceTriggered, true
+		return plan.ReplaceTriggered
+	default:
+		return p.forced[it.at]
 	}
-	if it.body.Triggered != nil {
-		if triggered, diags := it.body.Triggered(it.Instance); !it.ok(diags) || triggered {
-			return plan.ReplaceTriggered, !diags.HasErrors()
-		}
-	}
-	return p.forced[it.at], true
 }
 
 func (p *planner) permitted(it *instance, c *plan.Change) bool {

@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -192,6 +193,11 @@ func (p *Plan) Count() (n Counts) {
 
 // Empty reports whether there is nothing to show or to do. Deferred work is something.
 func (p *Plan) Empty() bool {
+	return p.Converged() && !slices.ContainsFunc(p.Changes, func(c *Change) bool { return c.Reason == ReadInCheck })
+}
+
+// Converged is Empty, but for the data sources of checks, which every apply reads.
+func (p *Plan) Converged() bool {
 	for _, c := range p.Changes {
 		if c.Action != NoOp && c.Reason != ReadInCheck || c.ImportID != "" || c.MovedFrom != (addr.Instance{}) {
 			return false
