@@ -9,13 +9,14 @@ import (
 // A flag that several commands take is declared once, here, in a group. Reading
 // a flag that a command does not have gives the zero value.
 
-// flags joins groups of flags. It adds those that every command takes, which
-// people set for all at once with TF_CLI_ARGS.
+// flags joins groups of flags. Every command takes -no-color and viewFlags,
+// listed or not, since people set them for all at once with TF_CLI_ARGS.
 func flags(groups ...[]cli.Flag) []cli.Flag {
-	return slices.Concat(slices.Concat(groups...), ignoredFlags("consolidate-warnings", "consolidate-errors"), own(
-		switchFlag("compact-warnings", "Shorten warnings to their summaries"),
-		switchFlag("no-color", "Print without colour"),
-	))
+	list := slices.Concat(groups...)
+	if !slices.ContainsFunc(list, func(f cli.Flag) bool { return f.Names()[0] == "compact-warnings" }) {
+		list = append(list, ignoredFlags("consolidate-warnings", "consolidate-errors", "compact-warnings")...)
+	}
+	return append(list, switchFlag("no-color", "Print without colour"))
 }
 
 // own groups the flags that belong to one command.

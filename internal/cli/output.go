@@ -54,7 +54,7 @@ func runOutput(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	case len(outputs) == 0:
 		return diag.Warning(nil, "No outputs found", "The state has no outputs. They are recorded by apply, and by refresh.")
 	}
-	inv.printer(inv.stdout).Outputs(inv.revealOutputs(outputs))
+	inv.printer(inv.stdout).Outputs(outputs)
 	return nil
 }
 

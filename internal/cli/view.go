@@ -18,6 +18,14 @@ import (
 	"hearth/internal/state"
 )
 
+// viewFlags shape the diagnostics of a command.
+func viewFlags() []cli.Flag {
+	return append(
+		ignoredFlags("consolidate-warnings", "consolidate-errors"),
+		switchFlag("compact-warnings", "Shorten warnings to their summaries"),
+	)
+}
+
 func showSensitiveFlag() []cli.Flag {
 	return own(switchFlag("show-sensitive", "Show sensitive values too"))
 }
@@ -25,7 +33,7 @@ func showSensitiveFlag() []cli.Flag {
 // printer writes text for people.
 func (inv *invocation) printer(w io.Writer) text.Printer {
 	p := text.NewPrinter(w, inv.Bool("no-color"))
-	p.CompactWarnings, p.Concise = inv.Bool("compact-warnings"), inv.Bool("concise")
+	p.CompactWarnings, p.Concise, p.ShowSensitive = inv.Bool("compact-warnings"), inv.Bool("concise"), inv.Bool("show-sensitive")
 	return p
 }
 
@@ -86,7 +94,7 @@ func (inv *invocation) showPlan(p *plan.Plan, schemas render.Schemas) hcl.Diagno
 		inv.stream.Plan(p)
 		return nil
 	}
-	return diag.FromError("Cannot show the plan", inv.printer(inv.stdout).Plan(inv.revealPlan(p), schemas))
+	return diag.FromError("Cannot show the plan", inv.printer(inv.stdout).Plan(p, schemas))
 }
 
 func (inv *invocation) showApplied(mode plan.Mode, counts plan.Counts) {
@@ -104,6 +112,6 @@ func (inv *invocation) showOutputs(outputs map[string]state.Output) {
 		inv.stream.Outputs(outputs)
 	} else if len(outputs) > 0 {
 		inv.printf("\nOutputs:\n\n")
-		inv.printer(inv.stdout).Outputs(inv.revealOutputs(outputs))
+		inv.printer(inv.stdout).Outputs(outputs)
 	}
 }
