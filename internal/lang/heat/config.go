@@ -1,6 +1,8 @@
 package heat
 
 import (
+	"time"
+
 	"github.com/hashicorp/hcl/v2"
 
 	"hearth/internal/diag"
@@ -45,6 +47,9 @@ func (r *resource) configure(env program.Env) (native.Config, hcl.Diagnostics) {
 		c.Properties = r.conceal(c.Properties)
 	} else {
 		c.Properties, problems = typ.Convert(r.described(c.Properties))
+		if r.level.ValidateOnly { // a stack must not turn invalid as it ages
+			problems = append(problems, typ.Expired(c.Properties, time.Now())...)
+		}
 		diags = append(diags, r.explain(r.place, problems)...)
 		c.Properties = r.concealMembers(c.Properties)
 	}

@@ -127,21 +127,6 @@ func (c *compiler) mergeEnvironments() (diags hcl.Diagnostics) {
 	return append(diags, problems...)
 }
 
-func (c *compiler) usesCloud() bool {
-	var names []string
-	for t := range c.bundle.templates() {
-		names = append(names, t.TypeNames...)
-	}
-	for _, f := range c.bundle.environments() {
-		names = append(names, template.TypeNames(f.Document.Root.Value())...)
-	}
-	names = append(names, template.TypeNames(value.List(c.bundle.direct().Items()...))...)
-	return slices.ContainsFunc(names, func(name string) bool {
-		t := c.env.Registry.Resolve(name, "").Type
-		return t != nil && (!t.Builtin || t.Name == instanceGroup || t.Name == awsScalingGroup)
-	})
-}
-
 // direct returns the parameters that were given outside any environment.
 func (b *Bundle) direct() value.Value {
 	var parameters value.Builder

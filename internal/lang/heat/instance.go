@@ -22,6 +22,8 @@ type instance struct {
 	conditions expr.Conditions
 	facade     *expr.Facade
 	outputs    []output
+	// zones is nil unless something calls Fn::GetAZs.
+	zones *program.Node
 	// undecided says that the graph depends on something unknown.
 	undecided bool
 }
@@ -73,6 +75,9 @@ func (in *instance) build(reads []read) (*program.Scope, hcl.Diagnostics) {
 		} else if r.enabled != expr.False {
 			scope.Nodes = append(scope.Nodes, r.placeholder())
 		}
+	}
+	if in.zones != nil {
+		scope.Nodes = append(scope.Nodes, in.zones)
 	}
 	in.undecided = in.undecided || b.Undecided
 	return scope, b.Diags
@@ -137,6 +142,10 @@ func (b builder) link(r *resource) {
 			b.report(b.Doubtful, diag.Error(e.Name().Range(), "Function not allowed here", "Heat needs the keys of this map written out. A function can give the value of each."))
 		}
 		survey(e, func(u expr.Use) {
+			if u.Zones {
+				r.refs = append(r.refs, b.askZones(u))
+				return
+			}
 			other, err := b.check(u, r.name)
 			if err != nil && (other == nil || !ignored) {
 				b.report(u.Doubtful, expr.Explain(u.Call, err))

@@ -33,6 +33,10 @@ func (b builder) output(source *template.Output) (o output) {
 	undecided := b.Undecided
 	b.Doubtful = o.enabled == expr.Undecided
 	b.Survey(source.Value, func(u expr.Use) {
+		if u.Zones {
+			o.refs = append(o.refs, b.askZones(u))
+			return
+		}
 		other, err := b.check(u, outputName(source.Name))
 		// Heat checks an output's get_attr beforehand, unless a template would have to be asked.
 		if err != nil && u.Path != nil && (other == nil || !other.hasOpenAttributes()) {

@@ -4,18 +4,13 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
 
-	"hearth/internal/addr"
 	"hearth/internal/diag"
 	"hearth/internal/heat/schema"
 	"hearth/internal/heat/value"
 	"hearth/internal/lang/heat/document"
 	"hearth/internal/lang/heat/expr"
 	"hearth/internal/lang/heat/template"
-	"hearth/internal/program"
-	"hearth/internal/provider"
-	"hearth/internal/provider/native"
 )
 
 func unknownParameter(t *template.Template, name string) string {
@@ -120,25 +115,6 @@ func (in *instance) takeArguments(arguments value.Value, role schema.Role) (prob
 		}
 	}
 	return problems, diags
-}
-
-// cloudChecks returns a node for each value of a parameter that must name something in the cloud.
-func (in *instance) cloudChecks() (nodes []*program.Node) {
-	if in.ValidateOnly {
-		return nil
-	}
-	for i, p := range in.template.Parameters.All {
-		for _, ref := range p.Schema.References(in.parameters[i]) {
-			config := value.Encode(value.NewBuilder(2).Set("constraint", value.String(ref.Constraint)).Set("name", ref.Name).Map())
-			body := &program.Body{Config: func(program.Instance) (cty.Value, hcl.Diagnostics) { return config, nil }}
-			at := addr.Resource{Mode: addr.Data, Type: "constraint", Name: fmt.Sprintf("parameter_%d", len(nodes))}
-			nodes = append(nodes, &program.Node{Name: "constraints/" + at.Name, Range: *p.Key.Range(), Resource: &program.Resource{
-				Addr: at, Type: native.ConstraintType, Provider: program.Ref{Node: providerName(addr.OpenStackSource)},
-				Bind: func(program.Env, *provider.Schema) (*program.Body, hcl.Diagnostics) { return body, nil },
-			}})
-		}
-	}
-	return nodes
 }
 
 // Parameter implements expr.Context.

@@ -60,7 +60,7 @@ func (o *opening) launchConfiguration() value.Value {
 	}
 	var candidates []*resource
 	for _, ref := range o.refs {
-		if other := o.home.find(ref.Node); other.is(launchConfiguration) {
+		if other := o.home.find(ref.Node); other != nil && other.is(launchConfiguration) {
 			candidates = append(candidates, other)
 		}
 	}

@@ -2,7 +2,6 @@ package heat
 
 import (
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"slices"
 	"unicode/utf8"
@@ -63,13 +62,6 @@ func (v view) Attribute(name string, path []value.Value) (value.Value, error) {
 		return value.Null(), err
 	}
 	return r.attribute(v.env, path)
-}
-
-func (v view) Zones() (value.Value, error) {
-	if v.env == nil || v.env.Phase() == program.Validate {
-		return value.UnknownOf(value.KindList), nil
-	}
-	return value.Null(), errors.New("Hearth cannot list the cloud's availability zones; name them instead")
 }
 
 func (v view) File(name string) (value.Value, error) {

@@ -20,7 +20,7 @@ type Context interface {
 	Attribute(resource string, path []value.Value) (value.Value, error)
 	File(name string) (value.Value, error)
 	Mappings() value.Value
-	Zones() (value.Value, error)
+	Zones() value.Value
 	// Foreseeing reports whether the value is a promise about a later evaluation, which chance and time must not break.
 	Foreseeing() bool
 	// Facade is nil in a root template.

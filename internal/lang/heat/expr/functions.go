@@ -18,6 +18,7 @@ const (
 	reference      // reads a resource's ID
 	either         // reads a resource's ID if there is one of that name, or else a parameter
 	attribute      // reads a resource's attribute
+	zones          // reads the cloud's availability zones
 )
 
 // function is one form of a function.
@@ -125,8 +126,8 @@ func cfnFunctions() []*function {
 			call: func(ev *Evaluator, _ *Expr, args value.Value) (value.Value, error) {
 				return funcs.FindInMap(ev.Context.Mappings(), args)
 			}},
-		{name: "Fn::GetAZs", values: early, successor: "a parameter",
-			call: func(ev *Evaluator, _ *Expr, _ value.Value) (value.Value, error) { return ev.Context.Zones() }},
+		{name: "Fn::GetAZs", values: early, successor: "a parameter", role: zones,
+			call: func(ev *Evaluator, _ *Expr, _ value.Value) (value.Value, error) { return ev.Context.Zones(), nil }},
 		{name: "Fn::Select", values: between(AWS, Kilo), successor: "a path in get_param or get_attr", usage: "[index, collection]", shaped: exactly(2), pure: funcs.Select},
 		{name: "Fn::Join", values: early, successor: "list_join", usage: "[delimiter, list]", shaped: exactly(2), pure: funcs.JoinStrings},
 		{name: "Fn::Split", values: early, successor: "str_split", usage: "[delimiter, text]", shaped: exactly(2), call: split},
@@ -137,7 +138,9 @@ func cfnFunctions() []*function {
 			}},
 		{name: "Fn::Base64", values: early, successor: "the text itself", pure: funcs.Base64},
 		{name: "Fn::MemberListToMap", values: early, successor: "a json parameter", usage: "[key name, value name, list]", pure: funcs.MemberListToMap,
-			shaped: func(args *Expr) bool { return args.length() == 3 && args.Item(0).is(value.KindString) && args.Item(1).is(value.KindString) }},
+			shaped: func(args *Expr) bool {
+				return args.length() == 3 && args.Item(0).is(value.KindString) && args.Item(1).is(value.KindString)
+			}},
 		facade("Fn::ResourceFacade", early, "resource_facade", "Metadata", "DeletionPolicy", "UpdatePolicy"),
 	}
 }

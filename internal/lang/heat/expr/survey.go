@@ -13,6 +13,8 @@ type Use struct {
 	Resource string
 	// Path is nil for the resource's ID, and otherwise as for Context.Attribute.
 	Path []value.Value
+	// Zones says that it reads no resource, but the cloud's availability zones.
+	Zones bool
 	// Doubtful uses are in a branch that may not be taken.
 	Doubtful bool
 }
@@ -52,6 +54,10 @@ func (ev *Evaluator) survey(e *Expr, least weight, use func(Use)) {
 }
 
 func (ev *Evaluator) use(e *Expr, use func(Use)) {
+	if e.fn.role == zones {
+		use(Use{Call: e, Zones: true})
+		return
+	}
 	quiet := Evaluator{Context: ev.Context, Conditions: ev.Conditions}
 	u, name := Use{Call: e, Doubtful: ev.Doubtful}, e.args
 	if e.fn.role == attribute {

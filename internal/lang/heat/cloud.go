@@ -1,0 +1,82 @@
+package heat
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/document"
+	"hearth/internal/lang/heat/expr"
+	"hearth/internal/lang/heat/template"
+	"hearth/internal/program"
+	"hearth/internal/provider"
+	"hearth/internal/provider/native"
+)
+
+const (
+	zonesType = "Hearth::AvailabilityZones"
+	zonesNode = "cloud/zones"
+)
+
+// question is a node that asks the cloud something.
+func (l *level) question(name, typ string, config value.Value, at *document.Node) *program.Node {
+	encoded := value.Encode(config)
+	body := &program.Body{Config: func(program.Instance) (cty.Value, hcl.Diagnostics) { return encoded, nil }}
+	return &program.Node{Name: "cloud/" + name, Range: *at.Range(), Resource: &program.Resource{
+		Addr: addr.Resource{Mode: addr.Data, Type: "cloud", Name: name}, Type: typ,
+		Provider: program.Ref{Up: l.depth, Node: providerName(addr.OpenStackSource)},
+		Bind:     func(program.Env, *provider.Schema) (*program.Body, hcl.Diagnostics) { return body, nil },
+	}}
+}
+
+// cloudChecks returns a node for each value of a parameter that must name something in the cloud.
+func (in *instance) cloudChecks() (nodes []*program.Node) {
+	if in.ValidateOnly {
+		return nil
+	}
+	for i, p := range in.template.Parameters.All {
+		for _, ref := range p.Schema.References(in.parameters[i]) {
+			config := value.NewBuilder(2).Set("constraint", value.String(ref.Constraint)).Set("name", ref.Name).Map()
+			nodes = append(nodes, in.question(fmt.Sprintf("constraint_%d", len(nodes)), native.ConstraintType, config, p.Key))
+		}
+	}
+	return nodes
+}
+
+// askZones returns the edge to the instance's one reading of the availability zones.
+func (in *instance) askZones(u expr.Use) program.Ref {
+	if in.zones == nil {
+		in.zones = in.question("zones", zonesType, value.EmptyMap(), u.Call.Name())
+	}
+	return program.Ref{Node: zonesNode}
+}
+
+func (v view) Zones() value.Value {
+	if v.env == nil {
+		return value.UnknownOf(value.KindList)
+	}
+	return native.Part(v.env.Value(zonesNode), "names")
+}
+
+// usesCloud goes by every string in the bundle, since a type can travel in a parameter.
+func (c *compiler) usesCloud() bool {
+	names := template.TypeNames(c.bundle.direct())
+	for t := range c.bundle.templates() {
+		if t.Version <= expr.Icehouse && bytes.Contains(t.File.Text, []byte("Fn::GetAZs")) {
+			return true
+		}
+		names = append(names, t.TypeNames...)
+	}
+	for _, f := range c.bundle.environments() {
+		names = append(names, template.TypeNames(f.Document.Root.Value())...)
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		t := c.env.Registry.Resolve(name, "").Type
+		return t != nil && (!t.Builtin || t.Name == instanceGroup || t.Name == awsScalingGroup)
+	})
+}
