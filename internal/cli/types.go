@@ -45,12 +45,8 @@ func (s typeSupport) String() string {
 }
 
 func allTypes() (types []typeSupport) {
-	inCloud := map[string]bool{}
-	for _, t := range openstack.Types() {
-		inCloud[t.Name] = true
-	}
 	for name := range catalog.Names() {
-		types = append(types, typeSupport{name, inCloud[name] || builtin.Deploys(name)})
+		types = append(types, typeSupport{name, openstack.Deploys(name) || builtin.Deploys(name)})
 	}
 	return types
 }
@@ -89,6 +85,9 @@ func showTypes(_ context.Context, inv *invocation) hcl.Diagnostics {
 func describeType(w io.Writer, support typeSupport) {
 	t := catalog.Lookup(support.Name)
 	fmt.Fprintf(w, "%s %s.\n", t.Name, support)
+	if advice := openstack.Advice(t.Name); advice != "" && !support.Deploys {
+		fmt.Fprintln(w, advice)
+	}
 	if t.Status != "" {
 		fmt.Fprintf(w, "In Heat it is %s.\n", t.Status)
 	}

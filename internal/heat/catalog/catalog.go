@@ -121,8 +121,9 @@ func (t *Type) Convert(properties value.Value) (value.Value, []schema.Problem) {
 }
 
 // ConvertUpdatePolicy converts and checks a resource's update_policy, which may be null.
+// It gives null for a type that has none.
 func (t *Type) ConvertUpdatePolicy(policy value.Value) (value.Value, []schema.Problem) {
-	if t.UpdatePolicy == nil || policy.IsNull() { // Heat ignores a policy that the type has no use for
+	if t.UpdatePolicy == nil || policy.IsNull() {
 		return value.Null(), nil
 	}
 	return t.UpdatePolicy.Convert("The update policy of "+t.Name, policy)

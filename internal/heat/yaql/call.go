@@ -247,6 +247,9 @@ func (b *binder) argument(p param, n *node) (any, bool) {
 			v = toInt(x)
 		}
 	}
+	if p.typ == "seq" {
+		v = b.limited(v)
+	}
 	return v, v == nil && p.nullable || typeAccepts(p.typ, v)
 }
 

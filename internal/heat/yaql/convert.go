@@ -65,6 +65,7 @@ func (e *evaluator) export(v any) value.Value {
 	case time.Time:
 		return value.String(v.Format("2006-01-02T15:04:05.000000"))
 	case *dict:
+		checkItems(len(v.keys))
 		b := value.NewBuilder(len(v.keys))
 		for i, key := range v.keys {
 			name := e.export(key)
@@ -81,7 +82,7 @@ func (e *evaluator) export(v any) value.Value {
 		fail("a %s cannot be a result", typeName(v))
 	}
 	var items []value.Value
-	for item := range e.each(v) {
+	for item := range e.each(e.limited(v)) {
 		e.spend(1)
 		items = append(items, e.export(item))
 	}

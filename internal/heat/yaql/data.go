@@ -110,6 +110,30 @@ func (e *evaluator) each(v any) iter.Seq[any] {
 	}
 }
 
+func checkItems(n int) {
+	if n > MaxItems {
+		fail("a collection has more than %d items, which is the limit in Heat too", MaxItems)
+	}
+}
+
+// limited refuses a list that is too long at once, and a sequence when it proves to be.
+func (e *evaluator) limited(v any) any {
+	if !isIterator(v) {
+		items, _ := asList(v)
+		checkItems(len(items))
+		return v
+	}
+	return sequence(func(yield func(any) bool) {
+		n := 0
+		for item := range e.each(v) {
+			n++
+			if checkItems(n); !yield(item) {
+				return
+			}
+		}
+	})
+}
+
 func (e *evaluator) mapped(items iter.Seq[any], f func(any) any) sequence {
 	return func(yield func(any) bool) {
 		for item := range items {

@@ -23,7 +23,7 @@ func TestPython(t *testing.T) {
 			}
 		}
 	}
-	python := exec.Command("/usr/bin/python3", "testdata/python_yaql.py")
+	python := exec.Command("/usr/bin/python3", "-Wignore", "testdata/python_yaql.py")
 	python.Stdin = strings.NewReader(strings.Join(expressions, "\n"))
 	results, err := python.Output()
 	if err != nil || strings.Count(string(results), "\n") != len(expressions) {

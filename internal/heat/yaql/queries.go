@@ -198,6 +198,8 @@ func addSearches(l library) {
 		}
 		return integer(len(c.list(0)))
 	}
+	l.define("+len(collection:list)", count)
+	l.define("+len(collection:set)", count)
 	l.define("+len(collection:seq)", count)
 	l.define(".count(collection:seq)", count)
 	l.define("#in(value collection:seq)", func(c *call) any { return c.index(c.args[1], false, c.equalTo(c.args[0])) >= 0 })

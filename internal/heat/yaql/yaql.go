@@ -18,6 +18,8 @@ import (
 const (
 	MaxLength = 256 << 10
 	MaxDepth  = 1000
+	// MaxItems is Heat's default limit on a collection that is iterated over or returned.
+	MaxItems = 200
 	// MaxSteps counts operations, the items of collections, and each bytesPerStep of text.
 	MaxSteps = 3_000_000
 	// MaxMatchTime is shared by all of its regular expressions.

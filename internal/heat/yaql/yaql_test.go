@@ -88,18 +88,19 @@ func TestUnknownAndSensitive(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for expression, want := range map[string]string{
-		"sequence().len()":                              "steps",
-		"'ab' * 999999999999":                           "steps",
-		"[1] * 999999999":                               "steps",
-		"range(99).aggregate($1 + $1, a)":               "steps",
-		"range(99).aggregate([$1, $1], 1)":              "steps",
-		"range(9999).aggregate([$1], 1)":                "deep",
-		"range(9999).aggregate($1.zip([1]), [1]).len()": "deep",
-		"def(f, f($)) -> f(1)":                          "deep",
-		"pow(10, 99999999)":                             "too large",
-		"(a * 50 + b) =~ '^(a|aa|a?)+\\\\1$'":           "too long",
-		strings.Repeat("(", 5000):                       "deep",
-		"1" + strings.Repeat("+1", 5000):                "deep",
+		"sequence().len()": "200 items",
+		"range(200).select(range(200).select(range(200)))":                     "steps",
+		"'ab' * 999999999999":                                                  "steps",
+		"[1] * 999999999":                                                      "steps",
+		"range(99).aggregate($1 + $1, a)":                                      "steps",
+		"range(99).aggregate([$1, $1], 1)":                                     "steps",
+		"range(99).aggregate(range(99).aggregate([$1], $1), 1)":                "deep",
+		"range(99).aggregate(range(99).aggregate($1.zip([1]), $1), [1]).len()": "deep",
+		"def(f, f($)) -> f(1)":                                                 "deep",
+		"pow(10, 99999999)":                                                    "too large",
+		"(a * 50 + b) =~ '^(a|aa|a?)+\\\\1$'":                                  "too long",
+		strings.Repeat("(", 5000):                                              "deep",
+		"1" + strings.Repeat("+1", 5000):                                       "deep",
 	} {
 		if _, err := evaluate(expression, value.Null()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60s: error is %v, want one about %q", expression, err, want)

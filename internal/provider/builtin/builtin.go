@@ -33,7 +33,7 @@ var types = sync.OnceValue(func() map[string]*native.Type {
 
 		"OS::Heat::SoftwareConfig":    config,
 		"OS::Heat::StructuredConfig":  config,
-		"OS::Heat::SoftwareComponent": {Inert: true, Compute: expose("configs")},
+		"OS::Heat::SoftwareComponent": {Inert: true, Compute: noAttributes},
 		"OS::Heat::CloudConfig":       {Inert: true, Compute: cloudConfig},
 		"OS::Heat::MultipartMime":     {Inert: true, Compute: multipartMime},
 

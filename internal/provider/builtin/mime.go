@@ -24,11 +24,11 @@ type mimePart struct{ text, subtype, filename string }
 
 // multipartMime lays the message out as Python's email package does.
 func multipartMime(c *native.Change) (value.Value, error) {
-	if c.Prior != nil && !c.Changes("parts") {
-		return c.Prior.Attributes, nil
-	}
 	given := c.Get("parts")
 	secret := given.HasSensitive() || c.SoftwareConfigs.HasSensitive()
+	if c.Prior != nil && !c.Changes("parts") {
+		return only("config", c.Prior.Attributes.Get("config").SensitiveIf(secret)), nil
+	}
 	if !given.IsWhollyKnown() || !c.SoftwareConfigs.IsWhollyKnown() {
 		return only("config", value.UnknownOf(value.KindString).SensitiveIf(secret)), nil
 	}

@@ -82,7 +82,7 @@ func (l *Library) Ref(typ string, object cty.Value) value.Value {
 	case "OS::Heat::SoftwareConfig", "OS::Heat::StructuredConfig", "OS::Heat::CloudConfig", "OS::Heat::MultipartMime":
 		l.content.Store(id.AsString(), Part(object, "attributes", "config"))
 	case "OS::Heat::SoftwareComponent":
-		l.content.Store(id.AsString(), value.Null().With("configs", Part(object, "attributes", "configs")))
+		l.content.Store(id.AsString(), value.Null().With("configs", Part(object, "properties", "configs")))
 	}
 	return id
 }
