@@ -54,14 +54,14 @@ func runConsole(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	}
 	for {
 		source, err := readExpression(read)
-		switch {
-		case errors.Is(err, io.EOF), source == "exit":
+		switch command := strings.TrimSpace(source); {
+		case errors.Is(err, io.EOF), command == "exit":
 			return nil
 		case err != nil:
 			return diag.FromError("Cannot read the input", err)
-		case source == "help":
+		case command == "help":
 			inv.printf("Type an expression, such as 1 + 5 or aws_instance.web.id, to see its value. Leave with exit or Ctrl-D.\n")
-		case source != "":
+		case command != "":
 			if failed := inv.evaluate(s, root, source); failed && !terminal {
 				inv.status = exitError
 				return nil
@@ -103,10 +103,7 @@ func readExpression(read func(continued bool) (string, error)) (string, error) {
 			return source, nil
 		}
 		if source += strings.TrimRight(line, "\r\n") + "\n"; err != nil || !unfinished(source) {
-			if strings.Contains(source, "<<") { // a heredoc needs its last newline
-				return source, err
-			}
-			return strings.TrimSpace(source), err
+			return source, err
 		}
 	}
 }

@@ -28,7 +28,7 @@ func (s *Stack) Verify(ctx context.Context, req plan.Request, transient []addr.T
 		switch {
 		case diags.HasErrors():
 			return nil, diags
-		case p.Empty():
+		case p.Converged():
 		case req.SkipRefresh:
 			return p, diag.Error(nil, "The plan after apply is not empty",
 				"Without a refresh, a plan still finds changes: the configuration and what apply recorded disagree.")
