@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
 
+	"hearth/internal/acceptance/testfile"
 	"hearth/internal/addr"
 	"hearth/internal/diag"
 	"hearth/internal/install"
@@ -196,13 +197,20 @@ func (inv *invocation) installModules(ctx context.Context, root *stack.Root, upg
 	return required, append(diags, diag.FromError("Failed to update the module manifest", installer.Save(!diags.HasErrors()))...)
 }
 
-// requirements loads every module, and returns the providers that they need.
+// requirements loads every module, those of tests too, and returns the providers that they need.
 func (inv *invocation) requirements(root *stack.Root, options config.Options) (install.Requirements, hcl.Diagnostics) {
 	tree, diags := root.Loader.Tree(root.Tree.Dir, options)
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	return tree.Requirements(), diags
+	helpers, more := testfile.Trees(root.Loader, tree, inv.path("test-directory"))
+	required := tree.Requirements()
+	for _, helper := range helpers {
+		for source, constraints := range helper.Requirements() {
+			required[source] = append(required[source], constraints...)
+		}
+	}
+	return required, append(diags, more...)
 }
 
 // commentary returns where to write lines of progress.
@@ -222,5 +230,5 @@ func (log logWriter) Write(text []byte) (int, error) {
 }
 
 func testDirectoryFlag() []cli.Flag {
-	return own(&cli.StringFlag{Name: "test-directory", Usage: "Look for test files in `DIR`", Local: true, Value: "tests"})
+	return own(&cli.StringFlag{Name: "test-directory", Usage: "Look for test files in `DIR` too", Local: true, Value: testfile.DefaultDirectory})
 }

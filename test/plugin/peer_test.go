@@ -1,0 +1,15 @@
+//go:build peer
+
+package plugin_test
+
+import (
+	"testing"
+
+	"hearth/internal/scripttest"
+)
+
+func TestPeer(t *testing.T) {
+	options := withServer()
+	options.Peers = true
+	scripttest.Run(t, "testdata/peer/*.txtar", options)
+}
