@@ -145,3 +145,8 @@ func read(t *testing.T, path string) []byte {
 	}
 	return data
 }
+
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	scripttest.Run(t, filepath.Join("testdata", "*.txtar"), scripttest.Options{})
+}

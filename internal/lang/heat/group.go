@@ -101,7 +101,11 @@ func (o *opening) group() *program.Scope {
 		}
 		count, o.inner.sampled = 1, true
 	}
-	if count < 0 || !o.admit(count) {
+	built := min(count, 2)
+	if list.varied {
+		built = count
+	}
+	if count < 0 || !o.admit(count, built) {
 		return nil
 	}
 	members := o.members(&list, int(count))

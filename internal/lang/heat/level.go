@@ -22,8 +22,8 @@ import (
 const (
 	maxNesting   = 32
 	maxResources = 1_000_000
-	// maxOpened bounds the nested stacks that validation opens. It samples the members of groups.
-	maxOpened = 20_000
+	// maxBuilt bounds the nested resources that validation builds, where it samples the members of groups.
+	maxBuilt = 110_000
 )
 
 // level is one stack: an instance of a template, or the members of a group.
@@ -88,7 +88,7 @@ func (l *level) trace(diags hcl.Diagnostics) hcl.Diagnostics {
 // walk is what one walk of the engine shares.
 type walk struct {
 	library           native.Library
-	resources, opened atomic.Int64
+	resources, built atomic.Int64
 	// exceeded stops a walk from opening anything more.
 	exceeded atomic.Bool
 
@@ -155,7 +155,7 @@ func distinct(diags, known hcl.Diagnostics) hcl.Diagnostics {
 }
 
 // admit counts the resources of a level that is about to be built, and refuses to pass a limit.
-func (l *level) admit(env program.Env, at *document.Node, resources int64) (ok bool, diags hcl.Diagnostics) {
+func (l *level) admit(env program.Env, at *document.Node, resources, built int64) (ok bool, diags hcl.Diagnostics) {
 	switch w := l.walkOf(env); {
 	case w.exceeded.Load() && env.Phase() == program.Validate:
 		return false, nil
@@ -163,8 +163,8 @@ func (l *level) admit(env program.Env, at *document.Node, resources int64) (ok b
 		diags = diag.Error(at.Range(), "Nesting too deep", "Stacks and groups may be nested %d deep. Does a template include itself?", maxNesting)
 	case resources > maxResources || w.resources.Add(resources*int64(l.weight)) > maxResources:
 		diags = diag.Error(at.Range(), "Too many resources", "A stack may have %d resources in all.", maxResources)
-	case env.Phase() == program.Validate && w.opened.Add(1) > maxOpened:
-		diags = diag.Error(at.Range(), "Too many nested stacks", "Apart from the members of groups, a stack may nest %d others. Does a template include itself?", maxOpened)
+	case env.Phase() == program.Validate && w.built.Add(built) > maxBuilt:
+		diags = diag.Error(at.Range(), "Too many resources", "Outside groups, nested stacks may hold %d resources in all. Does a template include itself?", maxBuilt)
 	default:
 		return true, nil
 	}

@@ -61,8 +61,8 @@ func (o *opening) refuse(property, why string) {
 }
 
 // admit is level.admit for the inside.
-func (o *opening) admit(resources int64) bool {
-	ok, diags := o.inner.admit(o.env, o.typeNode, resources)
+func (o *opening) admit(resources, built int64) bool {
+	ok, diags := o.inner.admit(o.env, o.typeNode, resources, built)
 	o.diags = append(o.diags, diags...)
 	return ok
 }
@@ -106,7 +106,7 @@ func (r *resource) contents(env program.Env) (*level, program.Env) {
 
 // nest returns the scope of an instance of t, or nil if its graph is not known yet.
 func (o *opening) nest(t *template.Template, arguments value.Value, role schema.Role, place expr.Place) *program.Scope {
-	if !o.admit(int64(len(t.Resources.All))) {
+	if size := int64(len(t.Resources.All)); !o.admit(size, size) {
 		return nil
 	}
 	in := &instance{level: o.inner, template: t}
