@@ -85,6 +85,10 @@ func (p *planner) keep(it *instance, found existing) {
 // decide works out the action, and the object that it would leave.
 func (p *planner) decide(it *instance, own owner, found existing) (*plan.Change, bool) {
 	c := it.newChange(plan.Create)
+	if p.request.Settled[it.at] && found.stored != nil {
+		c.Action, c.Before, c.After = plan.NoOp, found.marked, found.marked
+		return c, true
+	}
 	creation := nothing(it.schema).Object
 	if it.body.Triggered != nil {
 		triggered, diags := it.body.Triggered(it.Instance)

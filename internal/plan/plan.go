@@ -29,6 +29,9 @@ type Request struct {
 	Targets     []addr.Target
 	Excludes    []addr.Target
 	Replace     []addr.Instance
+	// Settled instances were changed by an earlier round of this run, and are left
+	// as they are, so that what differs in every plan is not changed twice. It is not saved.
+	Settled map[addr.Instance]bool
 }
 
 // Plan is the outcome of planning. Its lists are in address order.
