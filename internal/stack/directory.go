@@ -109,7 +109,7 @@ func (d Directory) root(ctx context.Context, options Options) (*Root, hcl.Diagno
 		},
 	})
 	if b := module.Backend; b != nil {
-		r.Backend.Block = &backend.Block{Type: b.Type, Body: b.Body, Range: b.Range}
+		r.Backend.Block = &backend.Block{Type: b.Type, Body: b.Body, Range: b.Range, Evaluate: r.Tree.Static}
 	}
 	return r, append(diags, more...)
 }
