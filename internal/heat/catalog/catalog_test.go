@@ -35,6 +35,9 @@ func TestEverySchemaIsSound(t *testing.T) {
 			if p.Type == "" || p.Formerly != "" && ps[p.Formerly] == nil {
 				t.Errorf("%s.%s is incomplete: %+v", at, name, p)
 			}
+			if _, problems := p.Convert(at+"."+name, value.Null()); problems != nil && !p.Default.IsNull() {
+				t.Errorf("a default is not valid: %v", problems)
+			}
 			for _, c := range p.Constraints {
 				if err := c.Verify(p.Type); err != nil {
 					t.Errorf("%s.%s: %v", at, name, err)
@@ -92,6 +95,7 @@ func TestConvert(t *testing.T) {
 		{server, `"?"`, "[]"},
 		{"OS::Heat::RandomString", `{"length": 1, "character_classes": [{"min": 2}]}`, "[.length]"},
 		{"OS::Heat::Value", `{"type": "number", "value": "x"}`, "[.value]"},
+		{"OS::Neutron::Net", `{"value_specs": {"shared": true}}`, "[.value_specs]"},
 		{"OS::Heat::None", `{"anything": 1}`, "[]"},
 	} {
 		_, problems := Lookup(test.typ).Convert(parse(t, test.properties))

@@ -67,9 +67,7 @@ func computeRules() map[string][]rule {
 	ephemeral := atLeast(1, filled("ephemeral_size"), given("ephemeral_format"))
 	sources := append(each(given, "volume_id", "snapshot_id", "image", "swap_size"), ephemeral)
 	boots := all(disk, not(filled("boot_index")))
-	imageFormats := []rule{
-		needsFormat("ami"), needsFormat("ari"), needsFormat("aki"),
-	}
+	imageFormats := []rule{needsFormat("ami"), needsFormat("ari"), needsFormat("aki")}
 	return map[string][]rule{
 		"OS::Nova::Server": {
 			atMostOne(filled, v1, v2),
@@ -111,6 +109,8 @@ func networkRules() map[string][]rule {
 		return certain(value.Differ(p.Get("ipv6_ra_mode"), p.Get("ipv6_address_mode")))
 	}
 	return map[string][]rule{
+		"OS::Neutron::Net":        {valueSpecs("OS::Neutron::Net")},
+		"OS::Neutron::Firewall":   {valueSpecs("OS::Neutron::Firewall")},
 		"OS::Neutron::FloatingIP": {needs(given, "port_id").with(given, "fixed_ip_address")},
 		"OS::Neutron::NetworkGateway": {
 			needs(given, "segmentation_id").when("segmentation_type", "vlan").in("connections"),
@@ -155,6 +155,15 @@ func networkRules() map[string][]rule {
 			ordered("min_prefixlen", "default_prefixlen").only(filled("default_prefixlen"), ""),
 		},
 	}
+}
+
+// valueSpecs refuses a key that a property sets. Heat's other types with value_specs let it pass.
+func valueSpecs(typ string) rule {
+	return refuse("value_specs", func(p value.Value) truth {
+		return certain(slices.ContainsFunc(p.Get("value_specs").Keys(), func(key string) bool {
+			return key == "shared" || key == "tenant_id" || Lookup(typ).Properties[key] != nil
+		}))
+	}, "value_specs cannot hold shared, tenant_id or the name of a property")
 }
 
 func balancerRules() map[string][]rule {
@@ -219,7 +228,7 @@ func serviceRules() map[string][]rule {
 			refuse("volume_driver", is("volume_driver", "cinder"), "volume_driver must be rexray").when("coe", "swarm", "mesos"),
 		},
 		"OS::Manila::ShareNetwork": {
-			forbids(filled, "neutron_network", "neutron_subnet").with(filled, "nova_network"),
+			forbids(filled, "nova_network"),
 			needs(filled, "neutron_subnet").with(filled, "neutron_network"),
 		},
 		"OS::Mistral::CronTrigger": {needs(filled, "pattern", "first_time")},

@@ -76,7 +76,7 @@ func (c *converter) convert(p *Property, v value.Value, at Path) value.Value {
 // fallback is what null stands for.
 func (p *Property) fallback() value.Value {
 	switch {
-	case !p.Default.IsNull() || p.Type == Any:
+	case p.Default.Truthy() || p.Type == Any: // some of Heat's empty defaults are of another type
 		return p.Default
 	case p.Type == String:
 		return value.String("")

@@ -22,7 +22,7 @@ import (
 // ErrGone is what Read returns for an object that certainly no longer exists.
 var ErrGone = errors.New("the object no longer exists")
 
-// ErrInDoubt, wrapped in an error, says that a call broke off and may have taken effect.
+// ErrInDoubt is wrapped in the error of a call that broke off, and may have taken effect.
 var ErrInDoubt = errors.New("the outcome is not known")
 
 // Action does something to one object. Its error may be, or join, schema.Problem
