@@ -1,0 +1,259 @@
+//go:build peer
+
+package tfdiff
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"hearth/internal/scripttest"
+)
+
+const editsPerSequence = 3
+
+// TestSequences applies a random configuration, edits it and destroys it with both
+// engines. Every step must plan the same actions and leave the same state, and
+// Hearth must keep every order that OpenTofu's apply graph has.
+//
+// HEARTH_SEQUENCES sets the number of seeds.
+func TestSequences(t *testing.T) {
+	count, err := strconv.Atoi(os.Getenv("HEARTH_SEQUENCES"))
+	if err != nil {
+		count = 8
+	}
+	for seed := range uint64(count) {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			t.Parallel()
+			g, tofu, hearth := newGenerator(seed), newSide(t, "tofu"), newSide(t, scripttest.Binary(t))
+			var flags []string
+			var story strings.Builder
+			for step := 0; step <= editsPerSequence+1; step++ {
+				files := g.files()
+				tell(&story, step, flags, files)
+				tofu.write(files)
+				hearth.write(files)
+				want, required := tofu.planGraphApply(flags)
+				if want.cycle {
+					t.Logf("step %d: OpenTofu finds a cycle among the changes, so there is nothing to compare with", step)
+					return
+				}
+				got := hearth.apply(append([]string{"-auto-approve"}, flags...))
+				if problems := cmp.Diff(want.Result, got.Result) + got.violations(required); problems != "" {
+					t.Fatalf("step %d (-tofu +hearth):\n%s\ntofu: %q\nhearth: %q\n%s", step, problems, want.errors, got.errors, &story)
+				}
+				if flags = g.edit(); step == editsPerSequence {
+					flags = []string{"-destroy"}
+				}
+			}
+		})
+	}
+}
+
+func tell(story *strings.Builder, step int, flags []string, files map[string]string) {
+	fmt.Fprintln(story, "=== step", step, flags)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if strings.HasSuffix(name, ".tf") {
+			fmt.Fprintf(story, "-- %s --\n%s", name, files[name])
+		}
+	}
+}
+
+// side is one engine in its own directory.
+type side struct {
+	*testing.T
+	binary, dir string
+	env         []string
+}
+
+func newSide(t *testing.T, binary string) *side {
+	return &side{t, binary, t.TempDir(), scripttest.Environ(t, scripttest.Options{Peers: true})}
+}
+
+func (s *side) must(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+func (s *side) write(files map[string]string) {
+	for name, text := range files {
+		name = filepath.Join(s.dir, name)
+		s.must(os.MkdirAll(filepath.Dir(name), 0o700))
+		s.must(os.WriteFile(name, []byte(text), 0o600))
+	}
+}
+
+func (s *side) run(args ...string) (stdout []byte, ok bool) {
+	cmd := exec.Command(s.binary, args...)
+	cmd.Dir, cmd.Env = s.dir, s.env
+	stdout, err := cmd.Output()
+	if exit, exited := errors.AsType[*exec.ExitError](err); err != nil && (!exited || len(stdout) == 0) {
+		s.Fatalf("%s %s: %v\n%+v", s.binary, args, err, exit)
+	}
+	return stdout, err == nil
+}
+
+// Result is what both engines must agree on.
+type Result struct {
+	Succeeded bool
+	Planned   []string
+	Done      []string
+	Objects   []string
+}
+
+// operation is a create, an update or a delete, with the address after a space.
+type operation = string
+
+type outcome struct {
+	Result
+	errors []string
+	cycle  bool
+	// started and ended are positions in the stream of events.
+	started, ended map[operation][]int
+}
+
+func (o *outcome) read(s *side, stream []byte) {
+	type resource struct{ Addr string }
+	type change struct {
+		Resource       resource
+		Previous       resource `json:"previous_resource"`
+		Action, Reason string
+	}
+	o.started, o.ended = map[operation][]int{}, map[operation][]int{}
+	for i, line := range slices.Collect(bytes.Lines(stream)) {
+		var event struct {
+			Type         string
+			Change, Hook change
+			Diagnostic   struct{ Severity, Summary, Detail string }
+		}
+		s.must(json.Unmarshal(line, &event))
+		switch op := event.Hook.Action + " " + event.Hook.Resource.Addr; event.Type {
+		case "planned_change":
+			o.Planned = append(o.Planned, fmt.Sprint(event.Change))
+		case "apply_start":
+			o.started[op] = append(o.started[op], i)
+		case "apply_complete":
+			o.ended[op], o.Done = append(o.ended[op], i), append(o.Done, op)
+		case "diagnostic":
+			if d := event.Diagnostic; d.Severity == "error" {
+				o.errors, o.cycle = append(o.errors, d.Summary+": "+d.Detail), o.cycle || strings.HasPrefix(d.Summary, "Cycle")
+			}
+		}
+	}
+	slices.Sort(o.Planned)
+	o.Planned = slices.Compact(o.Planned)
+	slices.Sort(o.Done)
+}
+
+func (s *side) apply(args []string) (o outcome) {
+	stream, ok := s.run(append([]string{"apply", "-json"}, args...)...)
+	o.read(s, stream)
+	if o.Succeeded, o.Objects = ok, s.objects(); !ok && len(o.started) == 0 {
+		o.Planned = nil // a plan that fails is partial, and where it stops is a matter of timing
+	}
+	return o
+}
+
+// planGraphApply also returns, for each operation, those that must be done before it.
+func (s *side) planGraphApply(flags []string) (o outcome, required map[operation][]operation) {
+	stream, ok := s.run(append([]string{"plan", "-json", "-out=saved"}, flags...)...)
+	if o.read(s, stream); !ok {
+		o.Planned, o.Objects = nil, s.objects()
+		return o, nil
+	}
+	if len(o.Planned) > 1 {
+		graph, _ := s.run("graph", "-plan=saved")
+		required = orderIn(string(graph))
+	}
+	return s.apply([]string{"saved"}), required
+}
+
+// objects describes the state without its random parts.
+func (s *side) objects() (objects []string) {
+	data, err := os.ReadFile(filepath.Join(s.dir, "terraform.tfstate"))
+	if errors.Is(err, fs.ErrNotExist) || len(data) == 0 {
+		return nil
+	}
+	var state struct {
+		Resources []struct {
+			Module, Name string
+			Instances    []struct {
+				Key             any `json:"index_key"`
+				Status, Deposed string
+				Attributes      struct{ Input struct{ Value any } }
+			}
+		}
+	}
+	s.must(json.Unmarshal(data, &state))
+	id := regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}`)
+	for _, r := range state.Resources {
+		for _, i := range r.Instances {
+			text := fmt.Sprintf("%s %s[%v] %s deposed=%t %v", r.Module, r.Name, i.Key, i.Status, i.Deposed != "", i.Attributes.Input.Value)
+			objects = append(objects, id.ReplaceAllString(text, "ID"))
+		}
+	}
+	slices.Sort(objects)
+	return objects
+}
+
+// orderIn reads OpenTofu's apply graph. It has one node for an instance's create or update.
+func orderIn(dot string) map[operation][]operation {
+	edges := map[string][]string{}
+	for _, edge := range regexp.MustCompile(`"\[root\] (.*)" -> "\[root\] (.*)"`).FindAllStringSubmatch(strings.ReplaceAll(dot, `\"`, `"`), -1) {
+		edges[edge[1]] = append(edges[edge[1]], edge[2])
+	}
+	instance := regexp.MustCompile(`^(\S*terraform_data\.\S+)( \(destroy.*\))?$`)
+	operations := func(node string) []operation {
+		switch m := instance.FindStringSubmatch(node); {
+		case m == nil:
+			return nil
+		case m[2] != "":
+			return []operation{"delete " + m[1]}
+		default:
+			return []operation{"create " + m[1], "update " + m[1]}
+		}
+	}
+	required := map[operation][]operation{}
+	for node := range edges {
+		seen := map[string]bool{}
+		for queue := slices.Clone(edges[node]); len(queue) > 0; queue = queue[1:] {
+			if next := queue[0]; !seen[next] {
+				seen[next], queue = true, append(queue, edges[next]...)
+				for _, op := range operations(node) {
+					required[op] = append(required[op], operations(next)...)
+				}
+			}
+		}
+	}
+	return required
+}
+
+func (o outcome) violations(required map[operation][]operation) (text string) {
+	for _, op := range slices.Sorted(maps.Keys(required)) {
+		for _, first := range required[op] {
+			// Events do not tell apart several deletes at one address.
+			if len(o.started[op]) != 1 || len(o.started[first]) != 1 {
+				continue
+			}
+			if len(o.ended[first]) == 0 || o.ended[first][0] > o.started[op][0] {
+				text += fmt.Sprintf("%s started before %s was done\n", op, first)
+			}
+		}
+	}
+	return text
+}
