@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"hearth/internal/heat/value"
@@ -23,6 +24,9 @@ var heatIsWrong = map[string][]string{
 	"openstack_heat-templates/openshift-origin/F19/hot-template/openshift-scalable-nbgears/openshift.yaml":     {"-P", "asg_template_repo_address=OS::Heat::None"},
 }
 
+// failsAtCreate is the template that the oracle accepts and Hearth refuses. The proof is that Heat fails to create it.
+const failsAtCreate = "openstack_heat-templates/hot/barbican/container_generic.yaml"
+
 func TestCorpusVerdicts(t *testing.T) {
 	t.Parallel()
 	dir, templates, accepted := corpus(t)
@@ -32,14 +36,17 @@ func TestCorpusVerdicts(t *testing.T) {
 	}
 	warned := 0
 	for _, v := range verdicts {
-		if _, differs := heatIsWrong[v.Template]; (v.Valid != accepted[v.Template]) != differs {
+		if _, differs := heatIsWrong[v.Template]; (v.Valid != accepted[v.Template]) != (differs || v.Template == failsAtCreate) {
 			t.Errorf("Heat accepts it: %v. Hearth: %+v", accepted[v.Template], v)
 		}
 		if v.Valid && len(v.Diagnostics) > 0 {
 			warned++
 		}
 	}
-	t.Logf("%d templates, %d differences, %d valid ones with a warning", len(verdicts), len(heatIsWrong), warned)
+	t.Logf("%d templates, %d differences, %d valid ones with a warning", len(verdicts), len(heatIsWrong)+1, warned)
+	if created := oracle[outcome](t, dir, "run", failsAtCreate)[0]; !strings.Contains(created.Error, "Expiration time is out of date") {
+		t.Errorf("the proof fails: %+v", created)
+	}
 	proofs := map[string][]string{}
 	for template, args := range heatIsWrong {
 		if proofs[args[1]] == nil {

@@ -3,7 +3,9 @@ package heat
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -12,7 +14,6 @@ import (
 	"hearth/internal/heat/value"
 	"hearth/internal/lang/heat/document"
 	"hearth/internal/lang/heat/expr"
-	"hearth/internal/lang/heat/template"
 	"hearth/internal/program"
 	"hearth/internal/provider"
 	"hearth/internal/provider/native"
@@ -25,6 +26,9 @@ const (
 
 // question is a node that asks the cloud something.
 func (l *level) question(name, typ string, config value.Value, at *document.Node) *program.Node {
+	if l.ValidateOnly {
+		return &program.Node{Name: "cloud/" + name, Value: func(program.Env) (cty.Value, hcl.Diagnostics) { return cty.DynamicVal, nil }}
+	}
 	encoded := value.Encode(config)
 	body := &program.Body{Config: func(program.Instance) (cty.Value, hcl.Diagnostics) { return encoded, nil }}
 	return &program.Node{Name: "cloud/" + name, Range: *at.Range(), Resource: &program.Resource{
@@ -36,9 +40,6 @@ func (l *level) question(name, typ string, config value.Value, at *document.Node
 
 // cloudChecks returns a node for each value of a parameter that must name something in the cloud.
 func (in *instance) cloudChecks() (nodes []*program.Node) {
-	if in.ValidateOnly {
-		return nil
-	}
 	for i, p := range in.template.Parameters.All {
 		for _, ref := range p.Schema.References(in.parameters[i]) {
 			config := value.NewBuilder(2).Set("constraint", value.String(ref.Constraint)).Set("name", ref.Name).Map()
@@ -65,18 +66,38 @@ func (v view) Zones() value.Value {
 
 // usesCloud goes by every string in the bundle, since a type can travel in a parameter.
 func (c *compiler) usesCloud() bool {
-	names := template.TypeNames(c.bundle.direct())
+	names := typeNames(c.bundle.direct())
 	for t := range c.bundle.templates() {
 		if t.Version <= expr.Icehouse && bytes.Contains(t.File.Text, []byte("Fn::GetAZs")) {
 			return true
 		}
-		names = append(names, t.TypeNames...)
+		names = append(names, typeNames(t.File.Root.Value())...)
 	}
 	for _, f := range c.bundle.environments() {
-		names = append(names, template.TypeNames(f.Document.Root.Value())...)
+		names = append(names, typeNames(f.Document.Root.Value())...)
 	}
 	return slices.ContainsFunc(names, func(name string) bool {
 		t := c.env.Registry.Resolve(name, "").Type
 		return t != nil && (!t.Builtin || t.Name == instanceGroup || t.Name == awsScalingGroup)
 	})
+}
+
+// typeNames lists the strings in v, and the parts of comma-delimited ones, that look like the name of a type.
+func typeNames(v value.Value) []string {
+	found := map[string]bool{}
+	var walk func(value.Value)
+	walk = func(v value.Value) {
+		if text := v.AsString(); strings.Contains(text, "::") {
+			for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(", \n\"'{}[]", r) }) {
+				if strings.Contains(name, "::") {
+					found[name] = true
+				}
+			}
+		}
+		for _, item := range v.Items() {
+			walk(item)
+		}
+	}
+	walk(v)
+	return slices.Collect(maps.Keys(found))
 }

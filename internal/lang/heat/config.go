@@ -35,6 +35,8 @@ func (r *resource) configure(env program.Env) (native.Config, hcl.Diagnostics) {
 		c.Properties = value.EmptyMap()
 	}
 	switch {
+	case !r.resolved():
+		return c, diags
 	case c.ExternalID.IsNull():
 	case r.isContainer():
 		diags = append(diags, diag.Error(r.source.ExternalID.Name().Range(), "Invalid external resource", "A nested stack or a group cannot be external.")...)

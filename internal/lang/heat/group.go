@@ -115,11 +115,7 @@ func (o *opening) group() *program.Scope {
 	o.inner.resources = members
 	scope, shared := &program.Scope{Nodes: make([]*program.Node, len(members))}, readers(o.memberReads())
 	for i, m := range members {
-		if !m.resolved() {
-			scope.Nodes[i] = m.placeholder()
-		} else {
-			scope.Nodes[i] = m.node(shared)
-		}
+		scope.Nodes[i] = m.node(shared)
 	}
 	o.pace(scope)
 	return scope

@@ -27,7 +27,8 @@ import (
 // Options say which stack a bundle is compiled for.
 type Options struct {
 	StackName, StackID, ProjectID string
-	// ValidateOnly makes a parameter with no value unknown, and likewise any of the above that is empty.
+	// ValidateOnly gives a program that can be validated but not planned. A parameter
+	// with no value is then unknown, and likewise any of the above that is empty.
 	ValidateOnly bool
 }
 
@@ -35,7 +36,7 @@ type Options struct {
 type Stack struct {
 	Program     *program.Program
 	Description string
-	// UsesCloud is false if nothing in the bundle names a cloud type.
+	// UsesCloud is false if nothing in the bundle names a cloud type, and with ValidateOnly.
 	UsesCloud bool
 
 	root *instance
@@ -77,15 +78,14 @@ func Compile(b *Bundle, options Options) (*Stack, hcl.Diagnostics) {
 	diags = append(diags, root.takeSettings()...)
 	scope, problems := root.build(nil)
 	c.reported = distinct(append(diags, problems...), nil)
-	scope.Nodes = append(scope.Nodes, root.providerNode(addr.HeatSource), root.providerNode(addr.OpenStackSource))
-	checks := root.cloudChecks()
-	scope.Nodes = append(scope.Nodes, checks...)
-	return &Stack{
-		Program:     &program.Program{Root: scope, Finish: c.finish, StrictTargets: true},
-		Description: t.Description,
-		UsesCloud:   checks != nil || c.usesCloud(),
-		root:        root,
-	}, slices.Clone(c.reported)
+	scope.Nodes = append(scope.Nodes, root.providerNode(addr.HeatSource))
+	stack := &Stack{Program: &program.Program{Root: scope, Finish: c.finish, StrictTargets: true}, Description: t.Description, root: root}
+	if !c.ValidateOnly {
+		checks := root.cloudChecks()
+		scope.Nodes = append(append(scope.Nodes, checks...), root.providerNode(addr.OpenStackSource))
+		stack.UsesCloud = checks != nil || c.usesCloud()
+	}
+	return stack, slices.Clone(c.reported)
 }
 
 func (c *compiler) given(text string) value.Value {

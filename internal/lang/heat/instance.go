@@ -70,10 +70,8 @@ func (in *instance) build(reads []read) (*program.Scope, hcl.Diagnostics) {
 		}
 	}
 	for _, r := range in.resources {
-		if r.enabled != expr.False && r.resolved() {
+		if r.enabled != expr.False {
 			scope.Nodes = append(scope.Nodes, r.node(readers(r.reads)))
-		} else if r.enabled != expr.False {
-			scope.Nodes = append(scope.Nodes, r.placeholder())
 		}
 	}
 	if in.zones != nil {

@@ -87,7 +87,7 @@ func (l *level) trace(diags hcl.Diagnostics) hcl.Diagnostics {
 
 // walk is what one walk of the engine shares.
 type walk struct {
-	library           native.Library
+	library          native.Library
 	resources, built atomic.Int64
 	// exceeded stops a walk from opening anything more.
 	exceeded atomic.Bool

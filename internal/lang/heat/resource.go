@@ -78,7 +78,7 @@ func (r *resource) resolve(typ string) hcl.Diagnostics {
 		return nil
 	} else {
 		return diag.Error(r.typeNode.Range(), "Unknown resource type", "%q is neither one of Heat's types nor mapped by a resource_registry.%s",
-			typ, diag.Suggest(typ, registry.Names()))
+			typ, registry.Suggest(typ))
 	}
 	f, diags := r.level.file(name, r.typeNode.Range())
 	if f == nil {
@@ -122,12 +122,20 @@ func (r *resource) setDeletionPolicy(policy value.Value, anyCase bool, at *docum
 }
 
 func (r *resource) node(readers map[string][]string) *program.Node {
+	node := &program.Node{Name: r.name, Range: *r.key.Range(), Refs: r.refs}
+	if !r.resolved() || r.level.ValidateOnly && !r.isContainer() { // it will never meet a provider
+		node.Value = func(env program.Env) (cty.Value, hcl.Diagnostics) {
+			_, diags := r.configure(env)
+			return cty.DynamicVal, r.report(env, diags)
+		}
+		return node
+	}
 	source := addr.OpenStackSource
 	if r.target.Type.Builtin {
 		source = addr.HeatSource
 	}
 	registry := r.level.registry
-	declared := &program.Resource{
+	node.Resource = &program.Resource{
 		Addr: addr.Resource{Name: r.name}, Type: r.target.Type.Name,
 		Provider: program.Ref{Up: r.level.depth, Node: providerName(source)},
 		Readers:  readers, CreateBeforeDestroy: true, Tentative: true, Retain: r.retained(),
@@ -135,17 +143,9 @@ func (r *resource) node(readers map[string][]string) *program.Node {
 		Bind: r.bind,
 	}
 	if r.isContainer() {
-		declared.Open = r.open
+		node.Resource.Open = r.open
 	}
-	return &program.Node{Name: r.name, Range: *r.key.Range(), Refs: r.refs, Resource: declared}
-}
-
-// placeholder stands for a resource whose type is wrong, so that validation still checks its functions.
-func (r *resource) placeholder() *program.Node {
-	return &program.Node{Name: r.name, Range: *r.key.Range(), Refs: r.refs, Value: func(env program.Env) (cty.Value, hcl.Diagnostics) {
-		_, diags := r.evaluate(env)
-		return cty.DynamicVal, r.report(env, diags)
-	}}
+	return node
 }
 
 func (r *resource) bind(env program.Env, _ *provider.Schema) (*program.Body, hcl.Diagnostics) {

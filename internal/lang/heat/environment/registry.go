@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"hearth/internal/diag"
 	"hearth/internal/heat/catalog"
 )
 
@@ -168,7 +169,17 @@ func (r *Registry) Restricts(resource, action string) bool {
 	return slices.ContainsFunc(r.resources, func(n named) bool { return slices.Contains(n.restricted, action) && n.matches(resource) })
 }
 
-// Names yields every type that can be used, for suggestions.
-func (r *Registry) Names() iter.Seq[string] {
-	return slices.Values(slices.AppendSeq(slices.Collect(catalog.Names()), maps.Keys(r.types)))
+// Suggest is diag.Suggest over the types that can be used. A slip leaves either the end of a name right, or all before it.
+func (r *Registry) Suggest(typ string) string {
+	cut := strings.LastIndexByte(typ, ':') + 1
+	return diag.Suggest(typ, func(yield func(string) bool) {
+		for _, names := range []iter.Seq[string]{catalog.Names(), maps.Keys(r.types)} {
+			for name := range names {
+				i := strings.LastIndexByte(name, ':') + 1
+				if (strings.EqualFold(name[:i], typ[:cut]) || strings.EqualFold(name[i:], typ[cut:])) && !yield(name) {
+					return
+				}
+			}
+		}
+	})
 }

@@ -33,9 +33,7 @@ type Template struct {
 	Conditions          []expr.Condition
 	// Links are the names of other files, by the way they are written.
 	Links Section[Link]
-	// TypeNames are the strings, wherever they stand, that look like the name of a type.
-	TypeNames []string
-	Diags     hcl.Diagnostics
+	Diags hcl.Diagnostics
 	// NestedDiags are what Heat checks only when the template is nested.
 	NestedDiags hcl.Diagnostics
 }
@@ -106,7 +104,6 @@ func Parse(name string, data []byte) *Template {
 	if p.Readable = file.Root != nil && p.version(file.Root); p.Readable {
 		p.sections(file.Root)
 		p.links(file.Root)
-		p.TypeNames = TypeNames(file.Root.Value())
 	}
 	p.Diags = p.check.Diags
 	return p.Template
@@ -202,24 +199,4 @@ func (p *parser) links(n *document.Node) {
 			}
 		}
 	}
-}
-
-// TypeNames lists the strings in v, and the parts of comma-delimited ones, that look like the name of a type.
-func TypeNames(v value.Value) []string {
-	found := map[string]bool{}
-	var walk func(value.Value)
-	walk = func(v value.Value) {
-		if text := v.AsString(); strings.Contains(text, "::") {
-			for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(", \n\"'{}[]", r) }) {
-				if strings.Contains(name, "::") {
-					found[name] = true
-				}
-			}
-		}
-		for _, item := range v.Items() {
-			walk(item)
-		}
-	}
-	walk(v)
-	return slices.Collect(maps.Keys(found))
 }
