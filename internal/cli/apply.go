@@ -135,10 +135,13 @@ func (inv *invocation) carryOut(ctx context.Context, s *stack.Stack, req plan.Re
 	if diags = append(diags, s.Close()...); diags.HasErrors() {
 		return diags
 	}
-	inv.showApplied(req.Mode, result.Counts)
-	if req.Mode != plan.Destroy {
-		inv.showOutputs(outputs)
+	// As in Terraform, the command chooses the summary line, even for apply -destroy.
+	if inv.Name == "destroy" {
+		inv.showApplied(plan.Destroy, result.Counts)
+		return diags
 	}
+	inv.showApplied(plan.Normal, result.Counts)
+	inv.showOutputs(outputs)
 	return diags
 }
 

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -38,7 +37,7 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 func Main(args []string) int {
 	ctx, stop := interruptible(context.Background())
 	defer stop()
-	defer runtime.KeepAlive(relaxCollector())
+	paceCollector()
 
 	root := rootCommand()
 	args, err := expandArgs(root, args)

@@ -47,12 +47,13 @@ func runOutput(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	}
 	outputs := s.State().Outputs
 	switch {
+	// Terraform only warns, even of a named output, while there are none at all.
+	case len(outputs) == 0 && !inv.Bool("json") && (len(args) == 0 || !inv.IsSet("stack")):
+		return diag.Warning(nil, "No outputs found", "The state has no outputs. They are recorded by apply, and by refresh.")
 	case len(args) == 1:
 		return inv.showOutput(args[0], outputs)
 	case inv.Bool("json"):
 		return writeFailure(machine.Outputs(inv.stdout, outputs))
-	case len(outputs) == 0:
-		return diag.Warning(nil, "No outputs found", "The state has no outputs. They are recorded by apply, and by refresh.")
 	}
 	inv.printer(inv.stdout).Outputs(outputs)
 	return nil

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
@@ -9,6 +11,7 @@ import (
 	"hearth/internal/diag"
 	"hearth/internal/plan"
 	"hearth/internal/stack"
+	"hearth/internal/state/durable"
 )
 
 func planCommand() *cli.Command {
@@ -19,7 +22,7 @@ func planCommand() *cli.Command {
 			textFlag("out", "Save the plan to `FILE`, for apply"),
 			switchFlag("detailed-exitcode", "Exit with 2 if there is anything to do"),
 			switchFlag("allow-deferral", "Save a plan even if it leaves work for a later round"),
-			&cli.StringFlag{Name: "generate-config-out", Hidden: true, Local: true},
+			textFlag("generate-config-out", "Draft resource blocks for import blocks that lack one, in the new `FILE`"),
 		), modeFlags()),
 		Action: action(runPlan),
 	}
@@ -31,7 +34,9 @@ func runPlan(ctx context.Context, inv *invocation) hcl.Diagnostics {
 		return diags
 	}
 	if inv.IsSet("generate-config-out") {
-		return diag.Error(nil, "Unsupported flag", "Hearth does not support -generate-config-out. Write the resource block, and plan the import against it.")
+		if diags := inv.generateConfig(ctx, inv.path("generate-config-out")); diags.HasErrors() {
+			return diags
+		}
 	}
 	s, req, ok := inv.prepare(ctx, plan.Normal)
 	if !ok {
@@ -53,6 +58,28 @@ func runPlan(ctx context.Context, inv *invocation) hcl.Diagnostics {
 		inv.status = exitChanges
 	}
 	return diags
+}
+
+// generateConfig writes the file before the plan, which then reads it like any other.
+func (inv *invocation) generateConfig(ctx context.Context, path string) hcl.Diagnostics {
+	if diags := inv.refuse("cannot be used with -generate-config-out", "stack", "destroy", "refresh-only"); diags.HasErrors() {
+		return diags
+	}
+	if _, err := os.Lstat(path); err == nil {
+		return diag.Error(nil, "Target generated file already exists", "Hearth generates configuration only into a new file, and %s exists.", path)
+	}
+	if filepath.Ext(path) != ".tf" && filepath.Ext(path) != ".tofu" || filepath.Dir(path) != "." {
+		return diag.Error(nil, "Invalid generated file", "The plan must be able to read %s, so name a .tf file in this directory.", path)
+	}
+	source, diags := inv.directory().Generate(ctx, inv.files)
+	if source == nil || diags.HasErrors() {
+		return diags
+	}
+	if err := durable.WriteFile(path, source); err != nil {
+		return diag.FromError("Cannot write the file", err)
+	}
+	inv.note("Hearth has generated configuration in %s. Review it before you apply.", path)
+	return nil
 }
 
 // prepare reads the request and opens the stack, and reports its own problems.

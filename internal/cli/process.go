@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 )
 
@@ -30,16 +29,3 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 // surviveClosedPipe lets an apply finish when its reader has gone, as tee does
 // on the same Ctrl-C. Ignoring the signal instead would pass on to children.
 func surviveClosedPipe() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
-
-// relaxCollector trades some memory for time, unless GOGC says otherwise. The
-// ballast is never touched, so it takes no memory itself; while it is alive, a
-// run of ordinary size ends before the first collection.
-func relaxCollector() (ballast []byte) {
-	if os.Getenv("GOGC") != "" {
-		return nil
-	}
-	debug.SetGCPercent(-1)
-	ballast = make([]byte, 16<<20)
-	debug.SetGCPercent(200)
-	return ballast
-}

@@ -29,6 +29,7 @@ func runFlags(more ...[]cli.Flag) []cli.Flag {
 		own(
 			switchFlag("json", "Print a stream of JSON messages"),
 			switchFlag("concise", "Do not report each object that is read"),
+			&cli.StringFlag{Name: "deprecation", Hidden: true, Local: true}, // every such warning is shown
 		),
 		showSensitiveFlag(), viewFlags(),
 	)...)

@@ -78,6 +78,9 @@ func (inv *invocation) showState(s *stack.Stack, diags hcl.Diagnostics) hcl.Diag
 		return diags
 	case inv.Bool("json"):
 		return writeFailure(machine.Document{Version: config.Version, Schemas: s.Schema}.State(inv.stdout, s.State()))
+	case s.State().Lineage == "" && len(s.State().Objects) == 0:
+		inv.printf("No state.\n")
+		return nil
 	}
 	return writeFailure(inv.printer(inv.stdout).State(s.State(), s.Schema))
 }

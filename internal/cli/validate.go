@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
 
+	"hearth/internal/acceptance/testfile"
 	"hearth/internal/render/machine"
 	"hearth/internal/stack"
 )
@@ -21,8 +22,8 @@ func validateCommand() *cli.Command {
 		ArgsUsage: "[PATH...]",
 		Flags: flags(
 			own(switchFlag("json", "The same as -format json"), textFlag("format", "Print as `FORMAT`: text, json or sarif")),
-			templateFlags(), variableFlags(), viewFlags(), ignoredFlags("no-tests"),
-			own(&cli.StringFlag{Name: "test-directory", Hidden: true, Local: true}),
+			templateFlags(), variableFlags(), viewFlags(), testDirectoryFlag(),
+			own(switchFlag("no-tests", "Do not check a configuration's test files")),
 		),
 		Action: action(runValidate),
 	}
@@ -64,7 +65,22 @@ func runValidate(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	}
 	dir := inv.directory()
 	dir.Path = paths[0]
-	return inv.showValidation(format, dir.Validate(ctx, inv.files))
+	if diags = dir.Validate(ctx, inv.files); !diags.HasErrors() && !inv.Bool("no-tests") && dir.Path == "." {
+		diags = append(diags, inv.validateTests(ctx)...)
+	}
+	return inv.showValidation(format, diags)
+}
+
+// validateTests reads the test files, and the modules that they name.
+func (inv *invocation) validateTests(ctx context.Context) hcl.Diagnostics {
+	if names, diags := testfile.Find(inv.path("test-directory")); len(names) == 0 {
+		return diags
+	}
+	root, diags := inv.root(ctx)
+	if !diags.HasErrors() {
+		_, diags = testfile.Trees(root.Loader, root.Tree, inv.path("test-directory"))
+	}
+	return diags
 }
 
 func (inv *invocation) showValidation(format string, diags hcl.Diagnostics) hcl.Diagnostics {

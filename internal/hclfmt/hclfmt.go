@@ -1,5 +1,5 @@
-// Package hclfmt puts Terraform files in the canonical style, byte for byte as
-// "tofu fmt" does. It changes layout and outdated spellings, never meaning.
+// Package hclfmt writes Terraform source in the canonical style, byte for byte
+// as "tofu fmt" does. It changes layout and outdated spellings, never meaning.
 package hclfmt
 
 import (

@@ -53,6 +53,9 @@ type Directory struct {
 	State, StateOut, Backup string
 	// Journal, if set, stands in for the backend.
 	Journal state.Journal
+
+	// sources, if set, stand in for the files on disk.
+	sources config.Snapshot
 }
 
 // DataDir is where init keeps what it installs.
@@ -84,7 +87,10 @@ func (d Directory) root(ctx context.Context, options Options) (*Root, hcl.Diagno
 		Path: d.Path, DataDir: d.DataDir(), State: d.State, StateOut: d.StateOut, Backup: d.Backup,
 	}}
 	if options.Saved != nil {
-		r.Loader = config.Replay(options.Saved.Terraform.Files)
+		d.sources = options.Saved.Terraform.Files
+	}
+	if d.sources != nil {
+		r.Loader = config.Replay(d.sources)
 	}
 	options.Files.add(r.source)
 

@@ -35,7 +35,7 @@ func (h *heatStack) begin(p *plan.Plan) hcl.Diagnostics {
 	case p.Request.Mode == plan.RefreshOnly:
 		return nil
 	case h.action != "": // a later round, or a rollback
-	case p.Request.Mode == plan.Destroy && !isTargeted(p):
+	case p.Request.Mode == plan.Destroy && !isTargeted(p.Request):
 		h.action = actionDelete
 	case h.exists():
 		h.action = actionUpdate
@@ -52,7 +52,7 @@ func (h *heatStack) finish(p *plan.Plan, diags hcl.Diagnostics) hcl.Diagnostics 
 	switch {
 	case diags.HasErrors():
 		return h.save(action+failed, reason(diags), false)
-	case isTargeted(p), len(p.Deferred) > 0, action == actionDelete && len(h.session.State().Objects) > 0:
+	case isTargeted(p.Request), len(p.Deferred) > 0, action == actionDelete && len(h.session.State().Objects) > 0:
 		return h.save(action+complete, partialReason, false)
 	case action == actionDelete:
 		return diag.FromError("Failed to remove the stack from its store", h.session.Delete())
@@ -91,8 +91,6 @@ func (h *heatStack) save(status, why string, withBundle bool) hcl.Diagnostics {
 	}
 	return diag.FromError("Failed to record the stack", err)
 }
-
-func isTargeted(p *plan.Plan) bool { return len(p.Request.Targets)+len(p.Request.Excludes) > 0 }
 
 // reason puts the first error in one line.
 func reason(diags hcl.Diagnostics) string {

@@ -2,6 +2,7 @@ package stack
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -22,8 +23,14 @@ func (s *Stack) Plan(ctx context.Context, req plan.Request) (*plan.Plan, hcl.Dia
 		}
 	}
 	p, diags := s.engine.Plan(ctx, s.program, s.State(), req)
+	if isTargeted(req) && !diags.HasErrors() {
+		diags = append(diags, diag.Warning(nil, "Resource targeting is in effect",
+			"Only part of the whole is planned, so other changes may be pending and outputs out of date. Plan without -target and -exclude to see them.")...)
+	}
 	return p, orInterrupted(ctx, diags)
 }
+
+func isTargeted(req plan.Request) bool { return len(req.Targets)+len(req.Excludes) > 0 }
 
 // Apply carries out one plan, and leaves what that defers.
 func (s *Stack) Apply(ctx context.Context, p *plan.Plan) (plan.Counts, hcl.Diagnostics) {
@@ -166,8 +173,20 @@ func DescribeDeferred(p *plan.Plan) string {
 	return strings.Join(lines, "\n")
 }
 
-// Remaining returns the request for the round after p, which must not replace anything twice.
+// Remaining returns the request for the round after p. That must not change
+// again what p changed: a trigger such as timestamp() never settles.
 func Remaining(req plan.Request, p *plan.Plan) plan.Request {
+	if len(p.Deferred) == 0 {
+		return req
+	}
+	settled := map[addr.Instance]bool{}
+	maps.Copy(settled, req.Settled)
+	for _, c := range p.Changes {
+		if !c.Container && (c.Action == plan.Create || c.Action == plan.Update || c.Action.Replaces()) {
+			settled[c.Addr] = true
+		}
+	}
+	req.Settled = settled
 	req.Replace = slices.DeleteFunc(slices.Clone(req.Replace), func(a addr.Instance) bool {
 		return slices.ContainsFunc(p.Changes, func(c *plan.Change) bool { return c.Addr == a })
 	})

@@ -93,7 +93,8 @@ func ReadSaved(path string) (*Saved, error) {
 		return nil, fmt.Errorf("%s was saved by a newer Hearth", path)
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
-	case (saved.Heat == nil) == (saved.Terraform == nil), saved.Heat != nil && saved.Heat.Bundle == nil:
+	case (saved.Heat == nil) == (saved.Terraform == nil), saved.Heat != nil && saved.Heat.Bundle == nil,
+		saved.Terraform != nil && saved.Terraform.Files == nil:
 		return nil, fmt.Errorf("%s is damaged: it does not say what it was made from", path)
 	}
 	return saved, nil
