@@ -67,7 +67,7 @@ func TestDeposedObjectsAndIntentsGoWithTheirInstance(t *testing.T) {
 	move, err := stateedit.PlanMove(s, s, "t.a", "t.c")
 	statetest.Check(t, err)
 	s.Apply(append(move.Drop, move.Add...)...)
-	statetest.Equal(t, s.Sorted()[2].Key.String(), "t.c (deposed object 00000001)")
+	statetest.Equal(t, s.Sorted()[2].String(), "t.c (deposed object 00000001)")
 
 	removed, records := stateedit.Remove(s, []addr.Target{"t.b", "t.c"})
 	s.Apply(records...)

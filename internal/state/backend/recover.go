@@ -80,9 +80,9 @@ func (s *Session) conflict(stored, merged *state.State) error {
 	for _, r := range journal.Diff(stored, merged) {
 		switch {
 		case r.Put != nil && stored.Objects[r.Put.Key] == nil:
-			differences = append(differences, r.Put.Key.String()+" was created")
+			differences = append(differences, r.Put.String()+" was created")
 		case r.Put != nil:
-			differences = append(differences, r.Put.Key.String()+" was recorded with other values")
+			differences = append(differences, r.Put.String()+" was recorded with other values")
 		case r.Remove != nil:
 			differences = append(differences, r.Remove.String()+" was deleted")
 		case r.Begin != nil:

@@ -19,7 +19,7 @@ func roundTrip[T any](t *testing.T, v *T, code func(*codec.Coder, *T)) {
 	var back T
 	statetest.Check(t, codec.Decode(data, &back, code))
 	statetest.Equal(t, &back, v)
-	for n := range len(data) {
+	for n := range data {
 		statetest.Refused(t, codec.Decode(data[:n], new(T), code), "damaged")
 	}
 }

@@ -54,11 +54,15 @@ func (f *File) Ready() error {
 	if err := f.create(); err != nil {
 		return err
 	}
+	return f.makeRoom()
+}
+
+func (f *File) makeRoom() error {
 	if f.size-f.end >= reserve {
 		return nil
 	}
 	// Overwriting zeros also syncs faster than appending, which must update the inode.
-	n, err := f.file.WriteAt(make([]byte, min(reserve+max(f.size/2, reserve/4), 8<<20)), f.size)
+	n, err := f.file.WriteAt(make([]byte, f.end+reserve-f.size+min(max(f.size/2, reserve/4), 8<<20)), f.size)
 	if f.size += int64(n); f.size-f.end >= reserve {
 		return nil
 	}
@@ -70,6 +74,7 @@ func (f *File) Append(batch []byte) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.gap = f.create(); f.gap == nil {
+		_ = f.makeRoom() // this batch may fit all the same
 		f.gap = f.add(batchFrame, batch)
 	}
 	return f.gap

@@ -35,6 +35,8 @@ func (l *memoryLog) Append(batch []byte) error {
 
 func object(n int) *state.Object { return statetest.Object(fmt.Sprintf("a_b.c[%d]", n), "id") }
 
+func outcome(n int) []state.Record { return []state.Record{{Put: object(n)}, {End: &object(n).Key}} }
+
 func TestCommitsThatWaitShareOneWrite(t *testing.T) {
 	const waiting = 20
 	log := new(memoryLog)
@@ -63,8 +65,9 @@ func TestNoChangeStartsUnlessItsOutcomeCanBeKept(t *testing.T) {
 	log := &memoryLog{unready: errors.New("no room")}
 	w := NewWriter(state.New(), log)
 	statetest.Refused(t, w.Commit(state.Record{Put: object(1)}, statetest.Begin(object(2))), "no room")
+	statetest.Refused(t, w.Commit(state.Record{Put: object(1)}), "no room")
 	statetest.Equal(t, w.State(), state.New())
-	statetest.Check(t, w.Commit(state.Record{Put: object(3)}))
+	statetest.Check(t, w.Commit(outcome(3)...))
 	statetest.Equal(t, len(log.batches), 1)
 }
 
@@ -73,7 +76,7 @@ func TestOutcomesOutliveABrokenLog(t *testing.T) {
 	w := NewWriter(state.New(), log)
 	statetest.Refused(t, w.Commit(state.Record{Put: object(1)}), "disk failure")
 	log.fault = nil
-	statetest.Refused(t, w.Commit(state.Record{Put: object(2)}), "disk failure")
+	statetest.Refused(t, w.Commit(outcome(2)...), "disk failure")
 	statetest.Refused(t, w.Commit(statetest.Begin(object(3))), "disk failure")
 	last := w.Checkpoint(0)
 	statetest.Equal(t, []int{len(log.batches), len(last.Objects), len(last.Intents)}, []int{0, 2, 0})

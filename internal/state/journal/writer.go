@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
-	"slices"
 	"sync"
 
 	"github.com/google/uuid"
@@ -20,8 +19,8 @@ import (
 
 // Log is where a Writer's batches go. Its methods are never called concurrently.
 type Log interface {
-	// Ready is asked before an intent is opened. An error says that the outcome
-	// could not be kept, so the change must not start.
+	// Ready is asked before a change starts. An error says that its outcome
+	// could not be kept, so it must not.
 	Ready() error
 	// Append makes all of a batch durable, or none of it. It must not keep the slice.
 	Append(batch []byte) error
@@ -132,7 +131,7 @@ func (w *Writer) write(batch []*commit) {
 	})
 	var changes []state.Record
 	for _, c := range batch {
-		if slices.ContainsFunc(c.records, opensIntent) {
+		if w.startsChange(c.records) {
 			if c.err = ready(); c.err != nil {
 				continue
 			}
@@ -153,7 +152,18 @@ func (w *Writer) write(batch []*commit) {
 	}
 }
 
-func opensIntent(r state.Record) bool { return r.Begin != nil }
+// startsChange tells what may be refused from an outcome, which must be kept if at all possible.
+// An object that exists only in state has no intent, but its provisioners wait for its first record.
+func (w *Writer) startsChange(records []state.Record) bool {
+	var adds, ends bool
+	for _, r := range records {
+		if r.Begin != nil {
+			return true
+		}
+		adds, ends = adds || r.Put != nil && w.state.Objects[r.Put.Key] == nil, ends || r.End != nil
+	}
+	return adds && !ends
+}
 
 func (w *Writer) append(changes []state.Record) {
 	if w.state.Lineage == "" {

@@ -113,6 +113,8 @@ func example(zero any) any {
 		return json.RawMessage(`{"a":[{"b":1.50}],"c":"\u003cé\u003e"}`)
 	case map[string]string:
 		return map[string]string{"list.#": "0"}
+	case map[addr.Instance]bool:
+		return zero // plan.Request.Settled, which is never stored
 	case time.Time:
 		return time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC)
 	case *state.State:
