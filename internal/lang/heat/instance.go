@@ -1,13 +1,11 @@
 package heat
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"hearth/internal/diag"
-	"hearth/internal/heat/catalog"
 	"hearth/internal/heat/value"
 	"hearth/internal/lang/heat/expr"
 	"hearth/internal/lang/heat/template"
@@ -56,6 +54,9 @@ func (in *instance) build(reads []read) (*program.Scope, hcl.Diagnostics) {
 		b.link(r)
 	}
 	b.addUnstated()
+	for _, r := range in.resources {
+		b.report(r.enabled == expr.Undecided, r.explain(r.place, b.checkNeighbours(r)))
+	}
 	scope := &program.Scope{Nodes: make([]*program.Node, 0, len(in.resources))}
 	in.outputs = make([]output, len(t.Outputs.All))
 	for i, source := range t.Outputs.All {
@@ -182,42 +183,6 @@ func refer(refs []program.Ref, to *resource, at func() *hcl.Range) []program.Ref
 		return refs
 	}
 	return append(refs, program.Ref{Node: to.name, Range: *at()})
-}
-
-// addUnstated adds the dependencies that types have without a template saying so.
-func (b builder) addUnstated() {
-	if !slices.ContainsFunc(b.resources, func(r *resource) bool { return r.target.Type != nil && !r.target.Type.Builtin }) {
-		return
-	}
-	var declared []catalog.Declared
-	for _, r := range b.resources {
-		if r.enabled != expr.True {
-			continue
-		}
-		d := catalog.Declared{Name: r.name, Properties: func() value.Value {
-			ev := expr.Evaluator{Context: symbols{view{instance: b.instance}}, Conditions: b.conditions}
-			return ev.Eval(r.source.Properties)
-		}}
-		if r.target.Type != nil {
-			d.Type = r.target.Type.Name
-		}
-		for _, ref := range r.refs {
-			d.Needs = append(d.Needs, ref.Node)
-		}
-		declared = append(declared, d)
-	}
-	for name, others := range catalog.Unstated(declared) {
-		for _, other := range others {
-			b.find(name).refs = append(b.find(name).refs, program.Ref{Node: other})
-		}
-	}
-}
-
-// symbols stands a name in for each resource's ID, so that two uses of one compare equal.
-type symbols struct{ view }
-
-func (symbols) Reference(name string) (value.Value, error) {
-	return value.String("resource/" + name), nil
 }
 
 // memberPath splits an attribute path that starts with resource.NAME or resource.NAME.ATTRIBUTE.
