@@ -42,9 +42,9 @@ func holdsCustom(name string, v value.Value) (bool, error) {
 		return true, nil
 	}
 	names := slices.Concat(strings.Fields(cloudConstraints), strings.Fields(formatNames))
-	hint := strings.TrimSuffix(diag.Suggest(name, slices.Values(names)), "?")
+	hint := diag.Suggest(name, slices.Values(names))
 	if hint != "" {
-		hint = " (the nearest is" + strings.TrimPrefix(hint, " Did you mean") + ")"
+		hint = " (" + strings.TrimSpace(hint) + ")"
 	}
 	return false, fmt.Errorf("there is no custom constraint %q%s", name, hint)
 }

@@ -138,8 +138,9 @@ func (e *evaluator) invoke(name string, method bool, args []*node, s *scope) any
 		}
 	}
 	if standardLibrary()[name] == nil {
+		e.spend(len(name) * len(standardLibrary()))
 		if hint := diag.Suggest(name, maps.Keys(standardLibrary())); hint != "" {
-			return fail("there is no function %q.%s", name, hint)
+			return fail("there is no function %q (%s)", name, strings.TrimSpace(hint))
 		}
 		return fail("there is no function %q", name)
 	}

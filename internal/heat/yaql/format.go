@@ -23,7 +23,7 @@ var (
 func format(c *call) any {
 	next := 0
 	return formatField().ReplaceAllStringFunc(c.str(0), func(field string) string {
-		if field == "{{" || field == "}}" {
+		if c.spend(len(field)); field == "{{" || field == "}}" {
 			return field[:1]
 		} else if len(field) == 1 {
 			fail("the format has a stray or unsupported %s", field)

@@ -123,16 +123,16 @@ func (p *Provider) checkReferences(ctx context.Context, property *schema.Propert
 // planAttributes makes unknown each attribute that the change may move.
 func (t *Type) planAttributes(c *Change) (err error) {
 	if c.Prior == nil {
-		if c.Attributes = value.Unknown(); t.Ref != nil {
-			c.ref = value.Unknown()
-		}
+		c.Attributes = value.Unknown()
 	}
 	if t.Compute != nil {
 		c.Attributes, err = t.Compute(c)
-		return err
 	}
-	if c.Prior == nil || t.Read == nil {
-		return nil
+	if c.Prior == nil && t.Ref != nil { // it may turn out to be one of the attributes
+		c.ref = value.Unknown().SensitiveIf(c.Attributes.HasSensitive())
+	}
+	if c.Prior == nil || t.Compute != nil || t.Read == nil {
+		return err
 	}
 	facts := catalog.Lookup(c.Type)
 	b := value.NewBuilder(c.Attributes.Len()).Merge(c.Attributes)
