@@ -1,0 +1,213 @@
+//go:build unix
+
+package crash_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"hearth/internal/state"
+	"hearth/internal/state/statetest"
+	"hearth/test/store/servers"
+)
+
+// gated makes first, then stays in the create of gate until the file "open" exists, then makes last.
+const gated = `
+resource "terraform_data" "first" {}
+resource "terraform_data" "gate" {
+  input = terraform_data.first.id
+  provisioner "local-exec" {
+    command = "until [ -e open ]; do kill -0 $PPID || exit; sleep 0.02; done"
+  }
+}
+resource "terraform_data" "last" { input = terraform_data.gate.id }
+`
+
+// atGate returns a project whose apply is waiting at the gate.
+func atGate(t *testing.T, kind, settings string) (*project, *process) {
+	t.Parallel()
+	p := terraformProject(t, kind, settings, gated)
+	r := p.startApply()
+	r.await("provision_progress", "terraform_data.gate")
+	return p, r
+}
+
+func (p *project) expect(names ...string) {
+	p.t.Helper()
+	statetest.Equal(p.t, strings.Fields(strings.ReplaceAll(p.run("state", "list"), "terraform_data.", "")), names)
+}
+
+// resume opens the gate, and checks that the next apply keeps first.
+func (p *project) resume() {
+	p.t.Helper()
+	p.write("open", "")
+	if out := p.converge(); strings.Contains(out, "terraform_data.first: Creating") {
+		p.t.Fatalf("finished work was lost:\n%s", out)
+	}
+	p.expect("first", "gate", "last")
+	left, _ := filepath.Glob(p.path("*.journal"))
+	statetest.Equal(p.t, left, []string(nil))
+}
+
+func TestASecondRunIsKeptOut(t *testing.T) {
+	p, r := atGate(t, "local", "")
+	_, err := p.try("plan")
+	statetest.Refused(t, err, "Error acquiring the state lock", "Operation: apply")
+	_, err = p.try("apply", "-auto-approve", "-lock=false")
+	statetest.Refused(t, err, "another run is still writing")
+	waiting := p.startApply("-lock-timeout=2m")
+	p.write("open", "")
+	statetest.Check(t, r.finish())
+	statetest.Check(t, waiting.finish())
+	statetest.Equal(t, waiting.addresses("apply_start"), []string(nil))
+}
+
+func (r *process) interruptOnce() {
+	statetest.Check(r.t, r.Process.Signal(os.Interrupt))
+	eventually(r.t, "the interrupt to be noticed", func() bool { return strings.Contains(r.output(), "Interrupt received") })
+}
+
+func TestTheFirstInterruptFinishesAndSaves(t *testing.T) {
+	p, r := atGate(t, "local", "")
+	r.interruptOnce()
+	p.write("open", "")
+	statetest.Refused(t, r.finish())
+	saved, err := os.ReadFile(p.path("terraform.tfstate"))
+	statetest.Check(t, err)
+	if !bytes.Contains(saved, []byte(`"gate"`)) || bytes.Contains(saved, []byte(`"last"`)) || bytes.Contains(saved, []byte("tainted")) {
+		t.Fatalf("the call in flight should be finished, and no other started: %s", saved)
+	}
+	p.resume()
+}
+
+func TestTheSecondInterruptIsNoWorseThanAKill(t *testing.T) {
+	p, r := atGate(t, "local", "")
+	r.interruptOnce()
+	statetest.Check(t, r.Process.Signal(os.Interrupt))
+	statetest.Refused(t, r.finish(), "Two interrupts")
+	p.resume()
+}
+
+func TestAJournalIsNotReplayedOverAnotherWrite(t *testing.T) {
+	p, r := atGate(t, "local", "")
+	r.kill()
+	// It has the lineage and the serial that the dead run would have given its own snapshot.
+	theirs := fmt.Sprintf(`{"version":4,"serial":1,"lineage":%q,"outputs":{"theirs":{"value":1,"type":"number"}}}`, p.state().Lineage)
+	p.write("terraform.tfstate", theirs)
+	journal, err := os.ReadFile(p.path("terraform.tfstate.journal"))
+	statetest.Check(t, err)
+
+	_, err = p.try("apply", "-auto-approve")
+	statetest.Refused(t, err, "not replayed", "terraform_data.first was created", "terraform.tfstate.recovered")
+	p.expect()
+	for name, want := range map[string]string{"terraform.tfstate": theirs, "terraform.tfstate.journal": string(journal)} {
+		if got, _ := os.ReadFile(p.path(name)); string(got) != want {
+			t.Errorf("%s was changed", name)
+		}
+	}
+
+	statetest.Check(t, os.Rename(p.path("terraform.tfstate.journal"), p.path("set-aside")))
+	p.run("state", "push", "terraform.tfstate.recovered")
+	p.resume()
+}
+
+// afterSnapshot waits for a background snapshot, and then kills the run and frees its lock.
+func afterSnapshot(t *testing.T) (*project, *servers.HTTP) {
+	server := servers.StartHTTP(t)
+	p, r := atGate(t, "http", server.Settings())
+	eventually(t, "a snapshot", func() bool {
+		stored, _ := server.Stored()
+		return bytes.Contains(stored, []byte(`"first"`))
+	})
+	p.write("open", "")
+	r.await("apply_complete", "terraform_data.gate")
+	server.SetDown(true) // so that the run cannot end well, however late the kill is
+	_ = r.Process.Kill()
+	_ = r.finish()
+	server.SetDown(false)
+	if id := server.LockID(); id != "" {
+		p.run("force-unlock", "-force", id)
+	}
+	return p, server
+}
+
+func TestAJournalContinuesItsOwnSnapshots(t *testing.T) {
+	p, server := afterSnapshot(t)
+
+	elsewhere := terraformProject(t, "http", server.Settings(), gated)
+	if elsewhere.state().Objects[statetest.Key("terraform_data.first")] == nil {
+		t.Error("without the working directory, even what the snapshot had is lost")
+	}
+
+	if out := p.converge(); strings.Contains(out, "terraform_data.gate: Creating") {
+		t.Errorf("what came after the snapshot was lost:\n%s", out)
+	}
+}
+
+func TestAnUnreachableBackendStopsNewChanges(t *testing.T) {
+	server := servers.StartHTTP(t)
+	p, r := atGate(t, "http", server.Settings())
+	server.SetDown(true)
+	eventually(t, "a snapshot to fail", func() bool { return server.Refusals() > 0 })
+	p.write("open", "")
+	statetest.Refused(t, r.finish(), "503", "Keep that file")
+	statetest.Equal(t, r.addresses("apply_complete"), []string{"terraform_data.first", "terraform_data.gate"})
+
+	_, err := p.try("apply", "-auto-approve")
+	statetest.Refused(t, err, "503")
+	server.SetDown(false)
+	p.run("force-unlock", "-force", server.LockID())
+	p.expect("first", "gate")
+	p.resume()
+}
+
+// TestAFullDiskStopsNewChanges limits the size of files, which fails writes as a full disk does and needs no privilege.
+func TestAFullDiskStopsNewChanges(t *testing.T) {
+	for name, blocks := range map[string]int{"heat-sqlite": 4096, "terraform-plugin": 720} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			k := killer{workload: workloads[name](t), now: version{size: 250}}
+			k.edit(k.now)
+			limited := k.command(k.args("apply", "-auto-approve", "-json")...)
+			limited.Args = slices.Concat([]string{"sh", "-c", fmt.Sprintf(`ulimit -f %d && exec "$@"`, blocks), "sh"}, limited.Args)
+			limited.Path, limited.Err = exec.LookPath("sh")
+			r := k.start(limited)
+			statetest.Refused(t, r.finish())
+			started, done := len(r.addresses("apply_start")), len(r.addresses("apply_complete"))
+			if done == 0 || done == k.perMember*k.now.size || started > done+2*parallelism {
+				t.Fatalf("%d changes started and %d were done:\n%s", started, done, r.output())
+			}
+			made := map[string]*state.Object{}
+			k.settle("apply", made, k.check(r, "create", made))
+		})
+	}
+}
+
+// BenchmarkSnapshotWindow reports the longest time for which finished work was only on the local disk.
+func BenchmarkSnapshotWindow(b *testing.B) {
+	var window time.Duration
+	for b.Loop() {
+		server := servers.StartHTTP(b)
+		r := terraformProject(b, "http", server.Settings(), `
+resource "terraform_data" "steady" {
+  count = 1000
+  provisioner "local-exec" { command = "sleep 0.3" }
+}`).startApply()
+		for m, ok := r.next(); ok && m.Type != "apply_start"; m, ok = r.next() {
+		}
+		last := time.Now()
+		statetest.Check(b, r.finish())
+		_, writes := server.Stored()
+		for _, written := range writes {
+			window, last = max(window, written.Sub(last)), written
+		}
+	}
+	b.ReportMetric(window.Seconds(), "s/window")
+}
