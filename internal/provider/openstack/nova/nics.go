@@ -173,7 +173,8 @@ func assign(nics, ports []doc, fits func(port, nic doc) bool) []doc {
 				continue
 			}
 			if at := slices.IndexFunc(free, func(p doc) bool { return serves(p, nic) && (fits == nil || fits(p, nic)) }); at >= 0 {
-				assigned[i], free = free[at], slices.Delete(free, at, at+1)
+				assigned[i] = free[at]
+				free = slices.Delete(free, at, at+1)
 			}
 		}
 	}

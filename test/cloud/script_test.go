@@ -1,0 +1,148 @@
+//go:build cloud
+
+// Package cloud_test tests the OpenStack types through the binary, on devcloud.
+package cloud_test
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"hearth/internal/provider/openstack/cloud"
+	"hearth/internal/scripttest"
+)
+
+// Each script has a project of its own, called $NAME, with the ID $PROJECT and
+// the member $USER_ID, and works on the stack "test". It has these commands:
+//
+//	deploy [ARGS...]   apply stack.yaml, or what -t names; both plans must then be empty.
+//	                   It writes the files "applied" and "outputs", and sets $RESOURCE to
+//	                   each new ID, with _ for the / of a nested one.
+//	did ACTION:RESOURCE...  the last deploy did just these: create, update, replace, delete
+//	destroy            destroy the stack, which must leave the project empty
+//	[!] api [-admin] SERVICE METHOD PATH [JSON]  call the cloud, and print the reply
+//	gone SERVICE PATH  wait until there is nothing at the path
+//	grant ROLE         give the member another role
+func TestTypes(t *testing.T) { runScripts(t, "testdata/types/*.txtar") }
+
+func TestStacks(t *testing.T) { runScripts(t, "testdata/stacks/*.txtar") }
+
+type projectKey struct{}
+
+func runScripts(t *testing.T, glob string) {
+	t.Parallel()
+	scripttest.Run(t, glob, scripttest.Options{
+		Cloud: true, Pass: []string{"HEARTH_CORPUS"}, Setup: setUp(t),
+		Commands: map[string]func(*testscript.TestScript, bool, []string){
+			"deploy": deploy, "did": did, "destroy": destroy, "api": api, "gone": gone,
+			"grant": func(ts *testscript.TestScript, _ bool, args []string) { ts.Check(projectOf(ts).grant(args[0])) },
+		},
+	})
+}
+
+func setUp(t *testing.T) func(*testscript.Env) error {
+	return func(env *testscript.Env) error {
+		p, err := newProject()
+		if err != nil {
+			return err
+		}
+		env.Values[projectKey{}] = p
+		env.Vars = append(append(env.Vars, p.variables()...), "NAME="+p.name, "PROJECT="+p.id, "USER_ID="+p.user)
+		cleanUp := exec.Command(scripttest.Binary(t), "destroy", "-stack", "test", "-auto-approve")
+		cleanUp.Env = slices.Clone(env.Vars)
+		env.Defer(func() {
+			// This fails if the script got as far as its own destroy.
+			_ = cleanUp.Run()
+			if err := p.remove(); err != nil {
+				env.T().Log(err)
+			}
+		})
+		return nil
+	}
+}
+
+func projectOf(ts *testscript.TestScript) *project { return ts.Value(projectKey{}).(*project) }
+
+func save(ts *testscript.TestScript, name string) {
+	ts.Check(os.WriteFile(ts.MkAbs(name), []byte(ts.ReadFile("stdout")), 0o600))
+}
+
+// hearth runs the binary, and leaves what it printed in the files stdout and stderr.
+func hearth(ts *testscript.TestScript, args ...string) {
+	if err := ts.Exec("hearth", args...); err != nil {
+		ts.Fatalf("hearth %s: %v", strings.Join(args, " "), err)
+	}
+}
+
+var (
+	completed = regexp.MustCompile(`(?m)^(\S+): (?:Creation|Modifications) complete .*\[id=(.*)\]$`)
+	announced = regexp.MustCompile(`(?m)^  # (\S+) (?:.*, so )?(?:will|must|may) be (created|updated|replaced|destroyed)`)
+)
+
+func deploy(ts *testscript.TestScript, _ bool, args []string) {
+	if !slices.Contains(args, "-t") {
+		args = append(args, "-t", "stack.yaml")
+	}
+	args = append(args, "-stack", "test")
+	hearth(ts, append([]string{"apply", "-auto-approve"}, args...)...)
+	save(ts, "applied")
+	for _, match := range completed.FindAllStringSubmatch(ts.ReadFile("stdout"), -1) {
+		ts.Setenv(strings.ReplaceAll(match[1], "/", "_"), match[2])
+	}
+	args = slices.DeleteFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-replace=") })
+	hearth(ts, append([]string{"plan", "-detailed-exitcode", "-refresh=false"}, args...)...)
+	hearth(ts, append([]string{"plan", "-detailed-exitcode"}, args...)...)
+	hearth(ts, "output", "-json", "-stack", "test")
+	save(ts, "outputs")
+}
+
+func did(ts *testscript.TestScript, _ bool, want []string) {
+	var got []string
+	for _, match := range announced.FindAllStringSubmatch(ts.ReadFile("applied"), -1) {
+		action := map[string]string{"created": "create", "updated": "update", "replaced": "replace", "destroyed": "delete"}[match[2]]
+		got = append(got, action+":"+match[1])
+	}
+	slices.Sort(got)
+	if slices.Sort(want); !slices.Equal(got, want) {
+		ts.Fatalf("the plan was to %s\n%s", strings.Join(got, " "), ts.ReadFile("applied"))
+	}
+}
+
+func destroy(ts *testscript.TestScript, _ bool, _ []string) {
+	hearth(ts, "destroy", "-auto-approve", "-stack", "test")
+	ts.Check(projectOf(ts).checkEmpty())
+}
+
+func api(ts *testscript.TestScript, neg bool, args []string) {
+	client := projectOf(ts).client
+	if args[0] == "-admin" {
+		client, args = admin(), args[1:]
+	}
+	req := cloud.Request{Service: cloud.Service(args[0]), Method: args[1], Path: args[2]}
+	if req.Service == cloud.Compute {
+		req.Version = "2.64"
+	}
+	if len(args) > 3 {
+		req.Body = json.RawMessage(os.Expand(args[3], ts.Getenv))
+	}
+	reply, err := client.Do(context.Background(), req)
+	if (err != nil) != neg {
+		ts.Fatalf("the error is %v", err)
+	}
+	_, err = ts.Stdout().Write(reply.Bytes)
+	ts.Check(err)
+}
+
+func gone(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(cloud.Poll(context.Background(), cloud.Patience/20, func() (bool, error) {
+		_, err := call(projectOf(ts).client, cloud.Service(args[0]), "GET", args[1], nil)
+		return cloud.IsGone(err), cloud.IgnoreGone(err)
+	}))
+}
