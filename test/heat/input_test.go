@@ -49,7 +49,7 @@ func TestRefusals(t *testing.T) {
 		"tab":     {header + "resources:\n\tr: {}", "indented with a tab"},
 		"latin":   {header + "description: caf\xe9", "not UTF-8"},
 		"two":     {header + "---\n" + header, "second document"},
-		"tag":     {holding("!Ref a"), "tag !Ref"},
+		"tag":     {holding("!Ref a"), "does not read this tag"},
 		"jinja":   {holding("{{ name }}"), "put it in quotes"},
 		"flow":    {"{heat_template_version: rocky}", "read as JSON"},
 		"empty":   {"", "with a version"},

@@ -18,7 +18,7 @@ const (
 
 // addUnstated adds the dependencies that types have without a template saying so.
 func (b builder) addUnstated() {
-	if !slices.ContainsFunc(b.resources, func(r *resource) bool { return r.target.Type != nil && !r.target.Type.Builtin }) {
+	if b.ValidateOnly || !slices.ContainsFunc(b.resources, func(r *resource) bool { return r.target.Type != nil && !r.target.Type.Builtin }) {
 		return
 	}
 	var declared []catalog.Declared

@@ -48,7 +48,7 @@ func scalar(n *Node, tag string, isKey bool) value.Value {
 		data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), ""))
 		v, ok = value.String(string(data)), err == nil
 	default:
-		refuseTag(n, tag)
+		refuseTag(n)
 	}
 	if !ok {
 		refuse(n.Range(), "Invalid YAML", "YAML takes this for a %s, which it cannot be. If it is text, put it in quotes.", tag)

@@ -55,6 +55,8 @@ func (r *yamlReader) check(err error) {
 	switch context := failure.ContextMark; {
 	case strings.Contains(failure.Message, "max depth"):
 		(&Node{file: f, start: int32(at)}).checkDepth(MaxDepth + 1)
+	case strings.HasPrefix(failure.Message, "unknown anchor"): // the message would quote what may be a password
+		refuse(f.span(at, at+1), "Invalid YAML", "This alias has no anchor. Put text that starts with * in quotes.")
 	case bytes.ContainsRune(indent, '\t'):
 		refuse(f.span(at, at+1), "Invalid YAML", "This line is indented with a tab, and YAML allows only spaces.")
 	case failure.ContextMsg != "" && context.Line != failure.Mark.Line && context.Line > 0:
@@ -91,7 +93,7 @@ func (r *yamlReader) read(y *yaml.Node, depth int) *Node {
 	}
 	if y.Anchor != "" {
 		if _, taken := r.anchors[y.Anchor]; taken {
-			refuse(n.Range(), "Invalid YAML", "The anchor %q is defined twice.", y.Anchor)
+			refuse(n.Range(), "Invalid YAML", "An anchor of this name is defined already.")
 		}
 		r.anchors[y.Anchor] = nil
 	}
@@ -111,7 +113,7 @@ func (r *yamlReader) read(y *yaml.Node, depth int) *Node {
 		}
 		n.setList(items)
 	default:
-		refuseTag(n, tag)
+		refuseTag(n)
 	}
 	if y.Anchor != "" {
 		r.anchors[y.Anchor] = n
@@ -122,7 +124,7 @@ func (r *yamlReader) read(y *yaml.Node, depth int) *Node {
 func (r *yamlReader) alias(at *Node, name string, depth int) *Node {
 	target := r.anchors[name]
 	if target == nil {
-		refuse(at.Range(), "Invalid YAML", "The alias %q is inside the value that it names.", name)
+		refuse(at.Range(), "Invalid YAML", "This alias is inside the value that it names.")
 	}
 	at.checkDepth(depth + target.value.Depth())
 	if r.aliased += target.value.Size(); r.aliased > MaxAliased {
@@ -173,6 +175,7 @@ func asKey(n *Node) *Node {
 	return &key
 }
 
-func refuseTag(n *Node, tag string) {
-	refuse(n.Range(), "Unsupported YAML tag", "Heat does not read the tag %s here. A function is written as a map with one key.", tag)
+// refuseTag does not name the tag, which may be a password that starts with an exclamation mark.
+func refuseTag(n *Node) {
+	refuse(n.Range(), "Unsupported YAML tag", "Heat does not read this tag. Write a function as a map with one key, and put text that starts with ! in quotes.")
 }

@@ -75,7 +75,7 @@ func (p *parser) rules(n *document.Node, base string) *rules {
 				p.Unsupported = append(p.Unsupported, key)
 			}
 		case item.Kind() == value.KindMap:
-			r.inner = append(r.inner, named{name, p.rules(item, base)})
+			r.inner = append(r.inner, newNamed(name, p.rules(item, base)))
 		case p.check.Is(item, value.KindString, "What a type is mapped to"):
 			m := &mapping{name: name, to: Link{item, p.Document.Name, base}}
 			if r.types[name] = m; m.isFile() {

@@ -21,11 +21,17 @@ type rules struct {
 
 type named struct {
 	pattern string
+	// glob is the pattern as package path spells it.
+	glob string
 	*rules
 }
 
+func newNamed(pattern string, r *rules) named {
+	return named{pattern, strings.NewReplacer(`\`, `\\`, "[!", "[^").Replace(pattern), r}
+}
+
 func (n named) matches(resource string) bool {
-	ok, _ := path.Match(strings.NewReplacer(`\`, `\\`, "[!", "[^").Replace(n.pattern), resource)
+	ok, _ := path.Match(n.glob, resource)
 	return ok
 }
 

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"errors"
+	"slices"
 
 	"hearth/internal/diag"
 	"hearth/internal/heat/value"
@@ -67,9 +68,7 @@ func (ev *Evaluator) use(e *Expr, use func(Use)) {
 	u.Resource = resource.AsString()
 	switch {
 	case !resource.IsKnown():
-		reads := false
-		quiet.survey(name, malformed, func(Use) { reads = true })
-		if ev.Undecided = true; reads {
+		if ev.Undecided = true; name.readsResource() {
 			ev.fail(e, errors.New("the name of a resource cannot come from another resource"))
 		}
 	case resource.IsSensitive():
@@ -82,4 +81,11 @@ func (ev *Evaluator) use(e *Expr, use func(Use)) {
 	case e.fn.role != either || ev.Context.IsResource(u.Resource):
 		use(u)
 	}
+}
+
+func (e *Expr) readsResource() bool {
+	if e.IsCall() {
+		return e.fn.role == reference || e.fn.role == attribute || e.args.readsResource()
+	}
+	return slices.ContainsFunc(e.items, (*Expr).readsResource)
 }

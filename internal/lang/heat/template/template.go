@@ -65,8 +65,13 @@ func (s *Section[T]) Get(name string) (item T) {
 	return item
 }
 
-// Suggest is diag.Suggest over the names.
-func (s *Section[T]) Suggest(name string) string { return diag.Suggest(name, maps.Keys(s.index)) }
+// Suggest is diag.Suggest over the names. A huge section gets none, or its errors would take quadratic time.
+func (s *Section[T]) Suggest(name string) string {
+	if len(s.All) > 500 {
+		return ""
+	}
+	return diag.Suggest(name, maps.Keys(s.index))
+}
 
 // Link is a get_file, or a type that names a template.
 type Link struct {
