@@ -29,7 +29,7 @@ func (e *Engine) Apply(ctx context.Context, prog *program.Program, p *plan.Plan,
 	}
 	a := &applier{walk: e.newWalk(ctx, prog, program.Apply, p.Prior), plan: p, journal: journal, live: stored, changes: changesByKey(p)}
 	a.visitor, a.time = a, p.Time
-	if a.commit(difference(stored, p.Prior)...) {
+	if a.commit(state.Diff(stored, p.Prior)...) {
 		a.counts.Import = p.Count().Import
 		a.saveResults(a.carryOut())
 	}
@@ -226,31 +226,6 @@ func (a *applier) redeclare(c *plan.Change, records []state.Record) []state.Reco
 	if obj := a.object(c.Key); obj != nil {
 		if updated := declaredAs(*obj, c); !sameObject(&updated, obj) {
 			return append(records, state.Record{Put: &updated})
-		}
-	}
-	return records
-}
-
-// difference returns the records that turn the objects and intents of from into those of to.
-func difference(from, to *state.State) (records []state.Record) {
-	for key := range from.Objects {
-		if to.Objects[key] == nil {
-			records = append(records, state.Record{Remove: &key})
-		}
-	}
-	for key, obj := range to.Objects {
-		if !sameObject(obj, from.Objects[key]) {
-			records = append(records, state.Record{Put: obj})
-		}
-	}
-	for key := range from.Intents {
-		if to.Intents[key] == nil {
-			records = append(records, state.Record{End: &key})
-		}
-	}
-	for key, intent := range to.Intents {
-		if from.Intents[key] == nil {
-			records = append(records, state.Record{Begin: intent})
 		}
 	}
 	return records

@@ -53,3 +53,29 @@ type Session interface {
 	// Close brings the state to rest and releases the lock.
 	Close() error
 }
+
+// Diff returns records that give from the objects and intents of to. It leaves
+// out only what the two share; a Journal drops whatever else changes nothing.
+func Diff(from, to *State) (records []Record) {
+	for key := range from.Objects {
+		if to.Objects[key] == nil {
+			records = append(records, Record{Remove: new(key)})
+		}
+	}
+	for key, obj := range to.Objects {
+		if from.Objects[key] != obj {
+			records = append(records, Record{Put: obj})
+		}
+	}
+	for key := range from.Intents {
+		if to.Intents[key] == nil {
+			records = append(records, Record{End: new(key)})
+		}
+	}
+	for key, intent := range to.Intents {
+		if from.Intents[key] != intent {
+			records = append(records, Record{Begin: intent})
+		}
+	}
+	return records
+}
