@@ -228,7 +228,9 @@ func (g generator) collectionArguments(name string, want kind, d int) (string, k
 	case "Fn::FindInMap":
 		return array(`"table"`, g.pick(`"a"`, `"b"`, g.expr(text, d)), g.pick(`"a"`, `0`, g.expr(text, d))), want
 	case "Fn::MemberListToMap":
-		member := func() string { return `".member.` + g.pick("0", "1", "10", "x") + "." + g.pick("K", "V") + g.pick("=a", "=b=c", "=", "=d") + `"` }
+		member := func() string {
+			return `".member.` + g.pick("0", "1", "10", "x") + "." + g.pick("K", "V") + g.pick("=a", "=b=c", "=", "=d") + `"`
+		}
 		return array(`"K"`, `"V"`, g.pick(array(member(), member(), member(), member(), member()), g.expr(texts, d))), object
 	}
 	branches := []string{g.condition(d), g.expr(want, d), g.expr(want, d)}

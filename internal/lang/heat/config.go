@@ -69,7 +69,7 @@ func (r *resource) configure(env program.Env) (native.Config, hcl.Diagnostics) {
 // check is configure for validation.
 func (r *resource) check(env program.Env) native.Config {
 	c, diags := r.configure(env)
-	r.report(env, diags)
+	_ = r.report(env, diags) // validation keeps them
 	return c
 }
 

@@ -14,6 +14,10 @@ import (
 	"hearth/internal/provider/builtin"
 )
 
+const child = `heat_template_version: rocky
+parameters: {items: {type: comma_delimited_list, default: a}, preset: {type: string, default: b, hidden: true}}
+outputs: {items: {value: {get_param: items}}, preset: {value: {resource_facade: metadata}}}`
+
 // FuzzValidate checks that any template and environment get diagnostics whose ranges lie in their files, and no panic.
 func FuzzValidate(f *testing.F) {
 	seeds, err := filepath.Glob("../../../tools/cases/hot/*/template.yaml")
@@ -28,7 +32,7 @@ func FuzzValidate(f *testing.F) {
 	f.Add([]byte(`{"AWSTemplateFormatVersion": "2010-09-09", "Parameters": {"é": {"Type": "Json", "NoEcho": true, "Default": [1e9]}}}`),
 		[]byte("resource_registry: {'A::*': 'OS::Heat::*', resources: {r: {B::C: template.yaml, hooks: []}}}\nparameters: {é: &a [1], b: *a}"))
 	f.Fuzz(func(t *testing.T, template, environment []byte) {
-		files := map[string][]byte{"template.yaml": template, "child.yaml": template, "env.yaml": environment}
+		files := map[string][]byte{"template.yaml": template, "child.yaml": []byte(child), "env.yaml": environment}
 		loader := heat.Loader{Fetch: func(_ context.Context, name string) ([]byte, error) {
 			if data, ok := files[name]; ok {
 				return data, nil

@@ -63,7 +63,7 @@ func (r *resource) concealMembers(properties value.Value) value.Value {
 	conceal := func(typ, arguments value.Value) value.Value {
 		member := resource{level: r.inside(value.Unknown()), home: r.home, typeNode: r.typeNode}
 		if typ.Truthy() {
-			member.resolve(typ.AsString()) // opening the group reports the problems
+			_ = member.resolve(typ.AsString()) // opening the group reports the problems
 		}
 		return member.concealMembers(member.conceal(arguments))
 	}

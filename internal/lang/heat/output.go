@@ -107,7 +107,7 @@ func (in *instance) outputCheck() *program.Node {
 	node := &program.Node{Name: outputName(""), Value: func(env program.Env) (cty.Value, hcl.Diagnostics) {
 		for i := range in.outputs {
 			_, diags := in.sharedOutput(env, i)
-			in.warnOfOutput(env, i, diags)
+			_ = in.warnOfOutput(env, i, diags) // validation keeps them
 		}
 		return cty.True, nil
 	}}
