@@ -47,6 +47,8 @@ func TestRefusals(t *testing.T) {
 		"repeat":  {holding("{repeat: {template: x, for_each: {a: " + thousand + ", b: " + thousand + "}}}"), "100000 items"},
 		"replace": {holding(grow(grow(grow(grow("x"))))), "32 MB"},
 		"tab":     {header + "resources:\n\tr: {}", "indented with a tab"},
+		"nbsp":    {header + "description:\u00a0a\nresources: {}", "no-break space"},
+		"indent":  {header + "resources:\n\u00a0\u00a0r: {}", "no-break space"},
 		"latin":   {header + "description: caf\xe9", "not UTF-8"},
 		"two":     {header + "---\n" + header, "second document"},
 		"tag":     {holding("!Ref a"), "does not read this tag"},

@@ -9,8 +9,11 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"hearth/internal/diag"
 	"hearth/internal/heat/value"
 )
+
+const noBreakSpace = "\u00a0"
 
 type yamlReader struct {
 	file *File
@@ -59,6 +62,10 @@ func (r *yamlReader) check(err error) {
 		refuse(f.span(at, at+1), "Invalid YAML", "This alias has no anchor. Put text that starts with * in quotes.")
 	case bytes.ContainsRune(indent, '\t'):
 		refuse(f.span(at, at+1), "Invalid YAML", "This line is indented with a tab, and YAML allows only spaces.")
+	case bytes.Contains(f.Text[f.offset(f.pos(at).Line-1, 1):at], []byte(noBreakSpace)):
+		refuse(f.span(at, at+1), "Invalid YAML", "There is a no-break space on this line or the one before. YAML takes it for text; use a plain space.")
+	case strings.Contains(failure.Message, "cannot start any token"):
+		refuse(f.span(at, at+1), "Invalid YAML", "YAML reserves the character here, as it does %%, @ and `. Remove it, or put the text in quotes.")
 	case failure.ContextMsg != "" && context.Line != failure.Mark.Line && context.Line > 0:
 		refuse(f.span(at, at+1), "Invalid YAML", "The parser stopped here %s that starts on line %d: %s.",
 			failure.ContextMsg, context.Line, failure.Message)
@@ -104,6 +111,9 @@ func (r *yamlReader) read(y *yaml.Node, depth int) *Node {
 	switch {
 	case y.Kind == yaml.ScalarNode:
 		n.value = scalar(n, tag, y == r.key)
+		if n.style == plain && (strings.HasPrefix(y.Value, noBreakSpace) || strings.Contains(y.Value, ":"+noBreakSpace)) {
+			r.file.Diags = append(r.file.Diags, diag.Warning(n.Range(), "No-break space", "YAML takes the no-break space here for text, not for indentation or the end of a key.")...)
+		}
 	case y.Kind == yaml.MappingNode && (tag == "" || tag == "!!map"):
 		r.readMap(n, y.Content, depth)
 	case y.Kind == yaml.SequenceNode && (tag == "" || tag == "!!seq"):
