@@ -120,6 +120,14 @@ func (p *project) contents() (map[string][]doc, error) {
 	return all, nil
 }
 
+func tally(contents map[string][]doc) map[string]int {
+	counts := map[string]int{}
+	for key, docs := range contents {
+		counts[key] = len(docs)
+	}
+	return counts
+}
+
 // checkEmpty returns an error that lists whatever the project holds.
 func (p *project) checkEmpty() error {
 	all, err := p.contents()
