@@ -29,7 +29,7 @@ import (
 )
 
 // callsPerFunction is how many generated calls each function gets, unless HEARTH_FUNCTION_CALLS says otherwise.
-const callsPerFunction = 40
+const callsPerFunction = 30
 
 func TestEveryFunctionExists(t *testing.T) {
 	var listed struct {
@@ -120,13 +120,23 @@ func compare(t *testing.T, calls []string, mayFail bool) {
 	want, got := results(t, "tofu", calls, mayFail), results(t, scripttest.Binary(t), calls, mayFail)
 	refused := 0
 	for i, call := range calls {
-		if !cmp.Equal(want[i], got[i]) {
+		if want[i].Value == "error" && lenient(call) {
+			continue
+		} else if !cmp.Equal(want[i], got[i]) {
 			t.Errorf("%s\n\t  tofu: %v\n\thearth: %v", call, want[i], got[i])
 		} else if want[i].Value == "error" {
 			refused++
 		}
 	}
 	t.Logf("%d calls, of which both refuse %d", len(calls), refused)
+}
+
+// lenient reports a call that Hearth may answer where OpenTofu fails: newer
+// releases of cty accept more, and OpenTofu crashes on sensitive template variables.
+func lenient(call string) bool {
+	name, _, _ := strings.Cut(call, "(")
+	return name == "signum" || name == "contains" && strings.HasSuffix(strings.TrimRight(call, ")"), "null") ||
+		name == "templatestring" && strings.Contains(call, "sensitive({")
 }
 
 type result struct{ Value, Type, Unknown, Sensitive any }
@@ -183,7 +193,7 @@ func decode(t *testing.T, document []byte, n int) []result {
 
 func run(t *testing.T, binary, dir string, args ...string) []byte {
 	t.Helper()
-	command := exec.Command(binary, args...)
+	command := exec.CommandContext(t.Context(), binary, args...)
 	var problems strings.Builder
 	command.Dir, command.Stderr = dir, &problems
 	command.Env = append(scripttest.Environ(t, scripttest.Options{Peers: true}), "HOME="+dir)

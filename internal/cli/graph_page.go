@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"bytes"
+	"os"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/urfave/cli/v3"
+
+	"hearth/internal/diag"
+	"hearth/internal/plan"
+	"hearth/internal/render/page"
+	"hearth/internal/stack"
+)
+
+func htmlFlag() []cli.Flag {
+	return own(textFlag("html", "Also draw the plan in `FILE`, one page with its graph and its changes"))
+}
+
+// writePage does what -html asks. The page is made to be passed around, so it masks secrets whatever the flags say.
+func (inv *invocation) writePage(s *stack.Stack, p *plan.Plan) hcl.Diagnostics {
+	if !inv.IsSet("html") {
+		return nil
+	}
+	const failure = "Cannot write the plan's page"
+	model, err := page.OfPlan(strings.TrimSuffix("Plan for "+s.Title(), " for "), p, s.Schema)
+	if err != nil {
+		return diag.FromError(failure, err)
+	}
+	for _, fact := range s.Facts {
+		model.Facts = append(model.Facts, fact.Name+": "+fact.Value)
+	}
+	var document bytes.Buffer
+	if err = page.Write(&document, model); err == nil {
+		err = os.WriteFile(inv.path("html"), document.Bytes(), 0o644)
+	}
+	return diag.FromError(failure, err)
+}
