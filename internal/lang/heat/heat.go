@@ -30,6 +30,9 @@ type Options struct {
 	// ValidateOnly gives a program that can be validated but not planned. A parameter
 	// with no value is then unknown, and likewise any of the above that is empty.
 	ValidateOnly bool
+	// Standing compiles the stack's earlier bundle and inspects it over the state as the run found it.
+	// It is called only if a removal policy names a member by its reference. It is nil for a new stack.
+	Standing func() (*Stack, program.Env, hcl.Diagnostics)
 }
 
 // Stack is a compiled bundle.
