@@ -94,7 +94,7 @@ func (p *Provider) planManaged(ctx context.Context, t *Type, c *Change) error {
 	for _, name := range c.Changed {
 		property := facts.Properties[name]
 		switch {
-		case property == nil || c.Prior == nil:
+		case property == nil || c.Prior == nil || c.Prior.Imported():
 		case property.Immutable && value.Differ(c.Prior.Get(name), c.Get(name)):
 			errs = append(errs, schema.Invalid(schema.Path{name}, "The property %q of %s cannot be changed once the resource exists.", name, c.Type))
 		case !property.Immutable && (!property.Update || t.Update == nil):

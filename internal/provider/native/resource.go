@@ -160,3 +160,15 @@ func sorted(m value.Value, dropNulls bool) value.Value {
 	}
 	return b.Map().SensitiveIf(m.IsSensitive())
 }
+
+// Import returns an object of which only the ID is known.
+func Import(s provider.Subject, id string) provider.Object {
+	r := blank(s)
+	r.ID, r.Properties, r.Attributes = id, value.EmptyMap(), value.EmptyMap()
+	return r.encode()
+}
+
+// Imported reports whether the object came from Import, and has yet to get its properties.
+func (r *Resource) Imported() bool {
+	return r.ID != "" && r.Name == "" && r.Properties.Len() == 0 && !r.external()
+}

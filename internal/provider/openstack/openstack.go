@@ -28,9 +28,11 @@ func Types() []*driver.Type {
 	return slices.Concat(neutron.Types(), nova.Types(), cinder.Types(), ec2.Types())
 }
 
-func newDriver(client *cloud.Client) *driver.Provider {
-	return driver.New(client, Types(), slices.Concat(neutron.Lookups(), nova.Lookups(), cinder.Lookups(), glance.Lookups(), keystone.Lookups()))
+func lookups() []*driver.API {
+	return slices.Concat(neutron.Lookups(), nova.Lookups(), cinder.Lookups(), glance.Lookups(), keystone.Lookups())
 }
+
+func newDriver(client *cloud.Client) *driver.Provider { return driver.New(client, Types(), lookups()) }
 
 // New returns a provider whose objects live in the client's project.
 func New(client *cloud.Client) provider.Provider {

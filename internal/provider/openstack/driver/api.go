@@ -49,6 +49,8 @@ type API struct {
 	Mark Carrier
 	// Frozen objects take no update, so their mark can never be taken off.
 	Frozen bool
+	// Global objects belong to no project.
+	Global bool
 	// Key lists the members that identify an object with no mark. It is ["name"] if empty.
 	Key []string
 

@@ -21,6 +21,9 @@ func (o *Object) plan(ctx context.Context, c *native.Change) error {
 		return nil
 	}
 	warnings, err := o.pin(ctx, c.Changed, c.Final)
+	if err == nil && o.adopting {
+		err = o.adopt(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -76,6 +79,10 @@ func (o *Object) read(ctx context.Context) error {
 		o.Live = live.(Doc)
 		return o.readAttributes(ctx)
 	}
+	if o.Resource.Imported() && (o.Type.Link != nil || o.API() != o.Type.API) {
+		// Only its properties say where to look.
+		return nil
+	}
 	err := cloud.ErrGone
 	if o.ID != noID {
 		err = o.load(ctx)
@@ -130,6 +137,11 @@ func (o *Object) readAttributes(ctx context.Context) error {
 }
 
 func update(ctx context.Context, o *Object) error {
+	if o.adopting {
+		if err := o.adopt(ctx); err != nil {
+			return err
+		}
+	}
 	var err error
 	if o.Type.Link != nil {
 		err = o.relink(ctx)

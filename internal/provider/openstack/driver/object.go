@@ -32,6 +32,7 @@ type Object struct {
 
 	now, was value.Value
 	creating bool
+	adopting bool
 	memory   memory
 }
 
@@ -71,6 +72,7 @@ func (s *Session) with(t *Type, r, prior *native.Resource, step func(*Object) er
 	o.now, o.Props = o.pinned(r.Properties)
 	if prior != nil {
 		o.was, o.Old = o.pinned(prior.Properties)
+		o.adopting = prior.Imported() && r.Properties.Len() > 0
 	}
 	err := step(o)
 	// What came from JSON, or from a table's own literals, always marshals.

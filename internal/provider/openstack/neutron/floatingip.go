@@ -1,6 +1,7 @@
 package neutron
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
@@ -63,7 +64,8 @@ func Association(name string, binding func(context.Context, *object) (Binding, e
 		}
 	}
 	return &driver.Type{Name: name, Reads: []*driver.API{FloatingIPs}, Link: &driver.Link{
-		ID: (*object).GeneratedName, Check: step(Binding.check), Tie: step(Binding.Apply),
+		ID:    func(o *object) string { return cmp.Or(o.ID, o.GeneratedName()) },
+		Check: step(Binding.check), Tie: step(Binding.Apply),
 		Untie: step(func(b Binding, ctx context.Context, o *object) error {
 			return Binding{FloatingIP: b.FloatingIP}.Apply(ctx, o)
 		}),

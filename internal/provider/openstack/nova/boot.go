@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	"hearth/internal/provider/native"
 	"hearth/internal/provider/openstack/cloud"
@@ -32,6 +33,8 @@ func post(ctx context.Context, o *object, groups []string, extra, hints doc) err
 	version := bootVersion
 	if extra.Has("personality") {
 		version = filesVersion
+	} else if slices.ContainsFunc(extra.Docs("block_device_mapping_v2"), func(d doc) bool { return d.Has("volume_type") }) {
+		version = volumeTypeVersion
 	}
 	// Before 2.37, leaving the networks out did what "auto" does.
 	if named, err := o.Supports(ctx, cloud.Compute, "2.37"); err != nil {
@@ -106,7 +109,7 @@ func blockDevice(mapping doc) doc {
 	if format := mapping.Text("ephemeral_format"); format != "" {
 		d["guest_format"] = format
 	}
-	for _, key := range []string{"device_name", "device_type", "disk_bus", "boot_index", "volume_size", "delete_on_termination"} {
+	for _, key := range []string{"device_name", "device_type", "disk_bus", "boot_index", "volume_size", "volume_type", "delete_on_termination"} {
 		if mapping.Text(key) != "" {
 			d[key] = mapping[key]
 		}

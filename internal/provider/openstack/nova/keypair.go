@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"hearth/internal/provider/openstack/driver"
 )
@@ -30,7 +31,10 @@ func keyPair() *driver.Type {
 				if own == "" && err == nil && !o.Creating() {
 					o.Data["public_key"] = o.Live["public_key"]
 				}
-				return driver.GoneUnless(own == "" || own == o.Live.Text("public_key"), err)
+				if o.Creating() {
+					own = cmp.Or(own, o.Props.Text("public_key"))
+				}
+				return driver.GoneUnless(own == "" || strings.TrimSpace(own) == strings.TrimSpace(o.Live.Text("public_key")), err)
 			},
 			Untie: func(ctx context.Context, o *object) error {
 				_, err := do(ctx, o, http.MethodDelete)

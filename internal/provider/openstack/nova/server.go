@@ -21,9 +21,10 @@ var Servers = &driver.API{
 
 const (
 	// bootVersion takes tags and volumes that attach to several servers, but no personality files.
-	bootVersion  = "2.60"
-	filesVersion = "2.56"
-	taskState    = "OS-EXT-STS:task_state"
+	bootVersion       = "2.60"
+	filesVersion      = "2.56"
+	volumeTypeVersion = "2.67"
+	taskState         = "OS-EXT-STS:task_state"
 )
 
 // Machine is what differs between the types that stand for a server.

@@ -1,0 +1,45 @@
+package driver
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/provider"
+	"hearth/internal/provider/native"
+	"hearth/internal/provider/openstack/cloud"
+)
+
+// Import implements provider.Importer. The object has no properties until its first update adopts it.
+func (p *Provider) Import(_ context.Context, s provider.Subject, id string) (provider.Object, hcl.Diagnostics) {
+	return native.Import(s, id), nil
+}
+
+// adopt takes an imported object to be what its properties say, apart from its
+// drift. It refuses one that differs in a way that no update could put right.
+func (o *Object) adopt(ctx context.Context) error {
+	o.memory.Mark = o.stack.mark(o.ID)
+	o.was, o.Old = o.now, o.Props
+	if !o.now.IsWhollyKnown() {
+		return nil
+	}
+	if link := o.Type.Link; link != nil {
+		o.ID = link.ID(o)
+	}
+	if err := o.load(ctx); cloud.IsGone(err) {
+		return Fault("", "The cloud has no such %s as the imported %s.", o.Type.Name, o.ID)
+	} else if err != nil {
+		return err
+	}
+	for property, p := range o.schema() {
+		f := o.Type.field(property)
+		if have := o.Live[f.member()]; !p.Update && !f.Local && o.Props.Has(property) && have != nil && !Matches(o.Member(property), Unmarked(have)) {
+			return Fault(property, "The imported object has %v here, which cannot be changed in place.", have)
+		}
+	}
+	declared := o.Resource.Properties
+	err := o.reportDrift(ctx)
+	o.was, o.Old = o.pinned(o.Resource.Properties)
+	o.Resource.Properties = declared
+	return err
+}
