@@ -4,6 +4,7 @@ package crash_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -210,4 +211,18 @@ resource "terraform_data" "steady" {
 		}
 	}
 	b.ReportMetric(window.Seconds(), "s/window")
+}
+
+func TestASavedPlanAppliesOnce(t *testing.T) {
+	for _, name := range []string{"heat-sqlite", "terraform-local"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := workloads[name](t)
+			w.edit(version{size: 2})
+			w.run(w.args("plan", "-out=saved")...)
+			first, second := w.start(w.command("apply", "-json", "-lock-timeout=1m", "saved")), w.start(w.command("apply", "-json", "-lock-timeout=1m", "saved"))
+			statetest.Refused(t, errors.Join(first.finish(), second.finish()), "stale")
+			statetest.Equal(t, len(first.addresses("apply_complete"))+len(second.addresses("apply_complete")), 2*w.perMember)
+		})
+	}
 }

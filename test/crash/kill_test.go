@@ -144,6 +144,9 @@ func (k *killer) check(r *process, edit string, made map[string]*state.Object) (
 			}
 		}
 	}
+	if k.subject != nil && k.lockFlags == nil && strings.Contains(k.run("stack", "list"), "IN_PROGRESS") {
+		k.t.Fatal("the stack is listed as in progress")
+	}
 	return k.checkDoubts(s)
 }
 

@@ -4,8 +4,10 @@ package crash_test
 
 import (
 	"fmt"
+	"syscall"
 	"testing"
 
+	"hearth/internal/state/statetest"
 	"hearth/test/store/servers"
 )
 
@@ -26,4 +28,18 @@ func TestMain(m *testing.M) {
 	}
 	defer servers.Stop()
 	m.Run()
+}
+
+func TestAPausedRunLosesItsLockAndWritesNothing(t *testing.T) {
+	settings := fmt.Sprintf("conn_str = %q", servers.Postgres(t))
+	paused, r := atGate(t, "pg", settings)
+	statetest.Check(t, r.Process.Signal(syscall.SIGSTOP))
+
+	other := terraformProject(t, "pg", settings, `resource "terraform_data" "other" {}`)
+	other.converge("-lock-timeout=1m")
+
+	paused.write("open", "")
+	statetest.Check(t, r.Process.Signal(syscall.SIGCONT))
+	statetest.Refused(t, r.finish(), "no longer holds the lock")
+	other.expect("other")
 }

@@ -91,8 +91,10 @@ func TestTheNextWriterFinishesAnInterruptedRevision(t *testing.T) {
 	eachPlace(t, stores, func(t *testing.T, p stackPlace) {
 		stale := mustOpen(t, p)
 		Check(t, stale.Commit(put("done"), Begin(Object("doubtful", ""))))
-		want := stale.State()
+		want, listed := stale.State(), stale.(*sqlstore.Session).Stack()
+		Equal(t, p.Abandoned(t.Context(), listed), false)
 		p.breakLock(t)
+		Equal(t, p.Abandoned(t.Context(), listed), true)
 		p.run(t, "project", "web", func(s *sqlstore.Session) {
 			Equal(t, s.Interrupted(), true)
 			Equal(t, s.State(), want)
@@ -113,17 +115,22 @@ func TestManyCreateOneSQLiteStoreAtOnce(t *testing.T) {
 	Check(t, openers.Wait())
 }
 
-func TestANewerStoreIsLeftUntouched(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "store.db")
-	Check(t, sqlstore.Migrate(t.Context(), path))
-	db, err := sql.Open("sqlite", path)
-	Check(t, err)
-	_, err = db.Exec(`UPDATE hearth_schema SET version = 999`)
-	Check(t, errors.Join(err, db.Close()))
-	before := contents(t, path)
-	_, err = sqlstore.Open(t.Context(), path)
-	Refused(t, err, "newer Hearth")
-	Equal(t, contents(t, path), before)
+func TestAStrangeDatabaseIsLeftUntouched(t *testing.T) {
+	for change, refusal := range map[string]string{
+		`UPDATE hearth_schema SET version = 999`: "newer Hearth",
+		`DROP TABLE hearth_schema`:               "other program",
+	} {
+		path := filepath.Join(t.TempDir(), "store.db")
+		Check(t, sqlstore.Migrate(t.Context(), path))
+		db, err := sql.Open("sqlite", path)
+		Check(t, err)
+		_, err = db.Exec(change)
+		Check(t, errors.Join(err, db.Close()))
+		before := contents(t, path)
+		_, err = sqlstore.Open(t.Context(), path)
+		Refused(t, err, refusal)
+		Equal(t, contents(t, path), before)
+	}
 }
 
 func contents(t *testing.T, path string) string {

@@ -14,7 +14,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"hearth/internal/diag"
-	"hearth/internal/state/backend/driver"
 	"hearth/internal/state/durable"
 )
 
@@ -41,7 +40,7 @@ type Block struct {
 }
 
 func (d Dir) dataPath(name string) string {
-	return filepath.Join(driver.Resolve(d.Path, cmp.Or(d.DataDir, ".terraform")), name)
+	return filepath.Join(cmp.Or(d.DataDir, filepath.Join(d.Path, ".terraform")), name)
 }
 
 func (d Dir) writeData(name string, data []byte) error {

@@ -112,7 +112,7 @@ func (f *File) create() error {
 	if f.file != nil {
 		return nil
 	}
-	file, err := lock.File(f.path, os.O_CREATE|os.O_EXCL)
+	file, err := open(f.path, os.O_CREATE|os.O_EXCL)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("another run is writing %s", f.path)
 	} else if err != nil {
@@ -127,6 +127,20 @@ func (f *File) create() error {
 	}
 	f.file, f.end, f.size = file, int64(len(start)), int64(len(start))
 	return nil
+}
+
+// open locks the journal against a run with -lock=false. That flag is also the way to work
+// on a file system that has no locks, so here their absence is no error.
+func open(path string, flag int) (*os.File, error) {
+	file, err := durable.Open(path, flag|os.O_RDWR)
+	if err != nil {
+		return nil, err
+	}
+	if _, held := errors.AsType[*lock.HeldError](lock.Take(file)); held {
+		_ = file.Close()
+		return nil, errors.New("another run is still writing it")
+	}
+	return file, nil
 }
 
 // Close releases the file, and leaves it for the next run.
@@ -167,11 +181,9 @@ func Peek(path string) (Contents, error) {
 // Recover takes over the journal that a crash left at path, if any. The caller
 // removes or closes the file.
 func Recover(path string) (*File, Contents, error) {
-	file, err := lock.File(path, 0)
+	file, err := open(path, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return new(File), Contents{}, nil
-	} else if _, held := errors.AsType[*lock.HeldError](err); held {
-		return nil, Contents{}, errors.New("another run is still writing it")
 	} else if err != nil {
 		return nil, Contents{}, err
 	}

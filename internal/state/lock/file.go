@@ -7,11 +7,11 @@ import (
 	"hearth/internal/state/durable"
 )
 
-// File opens path with the given flags and locks it, until it is closed. If the
+// File opens or creates path and locks it, until it is closed. If the
 // lock is held, the error is a *HeldError with no holder.
-func File(path string, flag int) (*os.File, error) {
+func File(path string) (*os.File, error) {
 	for {
-		f, err := durable.Open(path, flag|os.O_RDWR)
+		f, err := durable.Open(path, os.O_CREATE|os.O_RDWR)
 		if err != nil {
 			return nil, err
 		}

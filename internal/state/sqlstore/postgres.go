@@ -23,7 +23,12 @@ func (p postgresName) String() string { return string(p) }
 func (postgresName) shared() bool { return true }
 
 func (postgresName) version(ctx context.Context, q querier) (int, error) {
-	return schemaVersion(ctx, q, `SELECT count(*) FROM pg_tables WHERE tablename = 'hearth_schema' AND schemaname = current_schema()`)
+	var exists bool
+	err := q.QueryRowContext(ctx, `SELECT count(*) > 0 FROM pg_tables WHERE tablename = 'hearth_schema' AND schemaname = ANY (current_schemas(false))`).Scan(&exists)
+	if !exists {
+		return 0, err
+	}
+	return schemaVersion(ctx, q)
 }
 
 func (postgresName) migrating(ctx context.Context, tx *sql.Tx) error {

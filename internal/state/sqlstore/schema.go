@@ -90,11 +90,7 @@ func (s *Store) prepare(ctx context.Context, upgrade bool) error {
 	})
 }
 
-// schemaVersion reads the version, if the query exists counts a table for it.
-func schemaVersion(ctx context.Context, q querier, exists string) (version int, err error) {
-	if err := q.QueryRowContext(ctx, exists).Scan(&version); err != nil || version == 0 {
-		return 0, err
-	}
+func schemaVersion(ctx context.Context, q querier) (version int, err error) {
 	err = q.QueryRowContext(ctx, `SELECT version FROM hearth_schema`).Scan(&version)
 	return max(version, 0), err
 }

@@ -45,7 +45,7 @@ type Session struct {
 func (s *Store) Lock(ctx context.Context, project, name string, request lock.Request) (*Session, error) {
 	session := &Session{store: s, holder: request.Info(name), ctx: context.WithoutCancel(ctx)}
 	err := request.Wait(ctx, func() (err error) {
-		session.hold, err = s.dialect.lock(ctx, s.db, fmt.Sprintf("stack %q %q", project, name), session.holder)
+		session.hold, err = s.dialect.lock(ctx, s.db, lockName(project, name), session.holder)
 		return err
 	})
 	if err != nil {
@@ -55,6 +55,19 @@ func (s *Store) Lock(ctx context.Context, project, name string, request lock.Req
 		return nil, errors.Join(err, session.hold.release())
 	}
 	return session, nil
+}
+
+func lockName(project, name string) string { return fmt.Sprintf("stack %q %q", project, name) }
+
+// Abandoned reports whether no one holds a stack that is still as it was listed. For one
+// that is in progress, this means that its run died. It takes the lock for an instant.
+func (s *Store) Abandoned(ctx context.Context, listed Stack) bool {
+	hold, err := s.dialect.lock(ctx, s.db, lockName(listed.Project, listed.Name), lock.Request{Operation: "list"}.Info(listed.Name))
+	if err != nil {
+		return false
+	}
+	current, err := s.Find(ctx, listed.Project, listed.Name)
+	return errors.Join(err, hold.release()) == nil && current.Updated.Equal(listed.Updated)
 }
 
 func (s *Session) load(ctx context.Context, project, name string) error {

@@ -108,7 +108,15 @@ func (f sqliteFile) String() string { return string(f) }
 func (sqliteFile) shared() bool { return false }
 
 func (sqliteFile) version(ctx context.Context, q querier) (int, error) {
-	return schemaVersion(ctx, q, `SELECT count(*) FROM sqlite_schema WHERE name = 'hearth_schema'`)
+	var tables, ours int
+	err := q.QueryRowContext(ctx, `SELECT count(*), count(*) FILTER (WHERE name = 'hearth_schema') FROM sqlite_schema`).Scan(&tables, &ours)
+	switch {
+	case err != nil || tables == 0:
+		return 0, err
+	case ours == 0:
+		return 0, errors.New("this is the database of some other program")
+	}
+	return schemaVersion(ctx, q)
 }
 
 // migrating has nothing to do: a transaction that may write excludes all others.
@@ -117,7 +125,7 @@ func (sqliteFile) migrating(context.Context, *sql.Tx) error { return nil }
 // lock locks a file beside the database, which describes the holder.
 func (f sqliteFile) lock(_ context.Context, db *sql.DB, name string, holder lock.Info) (hold, error) {
 	path := fmt.Sprintf("%s-lock-%.12x", f, sha256.Sum256([]byte(name)))
-	file, err := lock.File(path, os.O_CREATE)
+	file, err := lock.File(path)
 	if _, held := errors.AsType[*lock.HeldError](err); held {
 		description, _ := os.ReadFile(path)
 		return nil, lock.HeldBy(description)

@@ -70,6 +70,9 @@ func (b *backend) Slot(workspace string) (driver.Slot, error) {
 		f.backup = fmt.Sprintf("%s.%d.backup", f.name, time.Now().UnixMilli())
 	}
 	f.in, f.path = durable.Resolve(f.in), durable.Resolve(f.name)
+	if info, err := os.Stat(f.path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file, so it cannot hold a state", f)
+	}
 	return f, nil
 }
 
@@ -200,7 +203,7 @@ func (f *File) Lock(_ context.Context, holder lock.Info) (err error) {
 			f.in, f.path = target, target
 		}
 	}
-	f.locked, err = lock.File(f.path, os.O_CREATE)
+	f.locked, err = lock.File(f.path)
 	if _, held := errors.AsType[*lock.HeldError](err); held {
 		description, _ := os.ReadFile(f.holderPath())
 		return lock.HeldBy(description)

@@ -1,0 +1,88 @@
+package store_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/state/backend"
+	"hearth/internal/state/lock"
+	. "hearth/internal/state/statetest"
+	"hearth/test/store/servers"
+)
+
+// behind returns an http backend whose requests go through front, with a password and a token in its URL.
+func behind(t *testing.T, front func(w http.ResponseWriter, r *http.Request, inner http.Handler)) backendPlace {
+	inner := servers.StartHTTP(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { front(w, r, inner) }))
+	t.Cleanup(server.Close)
+	url := strings.Replace(server.URL, "//", "//user:planted@", 1) + "/state?token=planted"
+	return newBackend(t, "http", fmt.Sprintf("address = %[1]q\nlock_address = %[1]q\nunlock_address = %[1]q\nretry_wait_min = 0", url))
+}
+
+func TestAFailedWriteIsNeverTakenForSuccess(t *testing.T) {
+	for name, fail := range map[string]http.HandlerFunc{
+		"redirect": func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login", http.StatusFound) },
+		"denied":   func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) },
+		"reset":    func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := behind(t, func(w http.ResponseWriter, r *http.Request, inner http.Handler) {
+				if r.Method == http.MethodPost {
+					fail(w, r)
+				} else if r.URL.Path != "/login" {
+					inner.ServeHTTP(w, r)
+				}
+			})
+			session := mustOpen(t, p)
+			Check(t, session.Commit(put("a_b.done")))
+			err := session.Close()
+			if Refused(t, err, "Keep that file"); strings.Contains(err.Error(), "planted") {
+				t.Errorf("the error shows a secret: %v", err)
+			}
+			Equal(t, addresses(p.read(t)), []string{"a_b.done"})
+		})
+	}
+}
+
+func TestALockWhoseAnswerWasLostIsStillOurs(t *testing.T) {
+	var once sync.Once
+	commit(t, behind(t, func(w http.ResponseWriter, r *http.Request, inner http.Handler) {
+		if r.Method == "LOCK" {
+			once.Do(func() {
+				inner.ServeHTTP(httptest.NewRecorder(), r)
+				panic(http.ErrAbortHandler)
+			})
+		}
+		inner.ServeHTTP(w, r)
+	}), put("a_b.done"))
+}
+
+func TestLinksToALocalStateSurvive(t *testing.T) {
+	dir := t.TempDir()
+	at := func(name string) string { return filepath.Join(dir, name) }
+	Check(t, os.Symlink("shared.tfstate", at("terraform.tfstate")))
+	p := load(t, backend.Dir{Path: dir})
+	commit(t, p, put("a_b.first"))
+	Check(t, os.Link(at("shared.tfstate"), at("kept.tfstate")))
+	commit(t, p, put("a_b.second"))
+
+	for name, want := range map[string][]string{"shared.tfstate": {"a_b.first", "a_b.second"}, "kept.tfstate": {"a_b.first"}} {
+		s, err := backend.ReadRemote(t.Context(), dir, "local", cty.ObjectVal(map[string]cty.Value{"path": cty.StringVal(name)}), "")
+		Check(t, err)
+		Equal(t, addresses(s), want)
+	}
+	if _, err := backend.ReadRemote(t.Context(), dir, "local", cty.NilVal, "absent"); !errors.Is(err, backend.ErrNoState) {
+		t.Errorf("a workspace with no state gave %v", err)
+	}
+	_, err := load(t, backend.Dir{Path: dir, State: "."}).open(t, lock.Request{})
+	Refused(t, err, "not a regular file")
+}
