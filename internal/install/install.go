@@ -237,6 +237,10 @@ func link(dir, target, scratch string) error {
 	if err != nil {
 		return err
 	}
+	wanted, _ := os.Stat(dir)
+	if present, err := os.Stat(target); err == nil && os.SameFile(wanted, present) {
+		return nil
+	}
 	staged := filepath.Join(scratch, "link")
 	if os.Symlink(dir, staged) != nil {
 		if err := os.CopyFS(staged, os.DirFS(dir)); err != nil {

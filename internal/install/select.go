@@ -114,7 +114,8 @@ func (w *Workdir) choose(ctx context.Context, s *selection, req Request, from or
 	if err != nil {
 		return err
 	}
-	previous, locked := w.lock[s.source]
+	// The version carries over from the other default host. The checksums do not: each builds its own packages.
+	lockedAs, previous, locked := lookup(w.lock, s.source)
 	s.entry = lockfile.Entry{Version: previous.Version, Constraints: allowed.String()}
 	switch {
 	case locked && !req.Upgrade && len(allowed) > 0 && !allowed.Allows(previous.Version):
@@ -132,7 +133,7 @@ func (w *Workdir) choose(ctx context.Context, s *selection, req Request, from or
 			return err
 		}
 	}
-	if locked && previous.Version.Equal(s.entry.Version) {
+	if lockedAs == s.source && previous.Version.Equal(s.entry.Version) {
 		s.entry.Hashes = previous.Hashes
 	}
 	return nil

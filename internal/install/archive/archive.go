@@ -96,7 +96,7 @@ func (w *writer) untar(r io.Reader) error {
 	for archive := tar.NewReader(r); ; {
 		header, err := archive.Next()
 		switch {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 		case header.Typeflag == tar.TypeXGlobalHeader:
