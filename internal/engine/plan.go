@@ -39,6 +39,11 @@ func (e *Engine) Plan(ctx context.Context, prog *program.Program, stored *state.
 		return nil, all.diagnostics()
 	}
 
+	if prog.Needs != nil && req.Mode == plan.Destroy {
+		stored = stored.Clone()
+		order.AddNeeds(stored, prog.Needs)
+	}
+
 	p := e.newPlanner(ctx, prog, stored, req)
 	p.movedFrom, p.recovered = movedFrom, recovered
 	made, diags := p.plan()
@@ -180,6 +185,10 @@ func (p *planner) settleOrder() {
 		}
 		return withheld[c]
 	})
+	removes := func(c *plan.Change) bool { return c.Action == plan.Delete || c.Action.Replaces() }
+	if p.prog.Needs != nil && p.request.Mode == plan.Normal && slices.ContainsFunc(p.changes, removes) {
+		order.AddNeeds(p.prior, p.prog.Needs)
+	}
 	order.Spread(p.changes, p.prior)
 	_, err := order.Of(p.changes, p.prior)
 	p.report(diag.FromError("Cycle", err))

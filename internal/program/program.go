@@ -29,6 +29,9 @@ type Program struct {
 	// Removal says how an instance is to be deleted or replaced. It is asked by
 	// address because the instance's scope may no longer exist.
 	Removal func(addr.Instance) Removal
+	// Needs lists the nearest managed resources that one comes after in the source,
+	// whatever instances they have. All are spelt as addr.Instance.Declaration does.
+	Needs func(declaration string) []string
 	// Finish runs at the end of every walk, for checks over the whole of it.
 	// complete is false if the walk failed, or left any part out.
 	Finish func(root Env, complete bool) ([]state.Check, hcl.Diagnostics)

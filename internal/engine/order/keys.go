@@ -22,6 +22,14 @@ func (it *item) storedDependencies() []string {
 	return it.stored.Dependencies
 }
 
+// orderingDependencies are the stored ones, or for a new object those that it will have.
+func (it *item) orderingDependencies() []string {
+	if it.stored == nil {
+		return it.change.Dependencies
+	}
+	return it.stored.Dependencies
+}
+
 func (it *item) action() plan.Action {
 	if it.change == nil {
 		return plan.NoOp

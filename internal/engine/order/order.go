@@ -159,14 +159,14 @@ func (b *builder) relate(way direction, first, second func(i int) int32, s stren
 	}
 	depended := map[string]bool{}
 	for _, it := range b.items {
-		for _, name := range it.storedDependencies() {
+		for _, name := range it.orderingDependencies() {
 			depended[name] = true
 		}
 	}
 	join := b.joins()
 	for i, it := range b.items {
 		in := slices.DeleteFunc(slices.Clone(it.names), func(name string) bool { return !depended[name] })
-		out := it.storedDependencies()
+		out := it.orderingDependencies()
 		if way == dependenciesFirst {
 			in, out = out, in
 		}

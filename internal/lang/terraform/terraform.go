@@ -59,6 +59,7 @@ func Compile(tree *config.Tree, options Options) (*Compiled, hcl.Diagnostics) {
 	root := c.newModule(tree, nil, &diags)
 	root.compile()
 	imports := root.addImports()
+	root.spreadCreateBeforeDestroy()
 	finish := func(env program.Env, complete bool) ([]state.Check, hcl.Diagnostics) {
 		var diags hcl.Diagnostics
 		if env.Phase() == program.Plan && complete {
@@ -66,7 +67,7 @@ func Compile(tree *config.Tree, options Options) (*Compiled, hcl.Diagnostics) {
 		}
 		return root.walk(env).checks.report(c.checkables, complete), distinct(diags)
 	}
-	return &Compiled{&program.Program{Root: root.scope, Move: table.Move, Removal: c.removals.of, Finish: finish}, root}, distinct(diags)
+	return &Compiled{&program.Program{Root: root.scope, Move: table.Move, Removal: c.removals.of, Needs: root.needs(), Finish: finish}, root}, distinct(diags)
 }
 
 // distinct drops the repeats that come from a module with several callers.
