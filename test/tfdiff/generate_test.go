@@ -95,7 +95,7 @@ func (m *module) all() []*module {
 }
 
 // edit changes the configuration, and returns the flags to plan it with.
-func (g *generator) edit() []string {
+func (g *generator) edit(last bool) []string {
 	for _, m := range g.root.all() {
 		m.history = nil
 		for _, b := range m.blocks {
@@ -110,6 +110,20 @@ func (g *generator) edit() []string {
 			g.editBlock(m, m.blocks[g.IntN(len(m.blocks))])
 		}
 	}
+	flags := g.flags()
+	if last {
+		flags = []string{"-destroy"}
+	}
+	if slices.Contains(flags, "-destroy") {
+		// OpenTofu's destroy deletes even what a removed block says to keep, and Hearth's does not.
+		for _, m := range g.root.all() {
+			m.history = slices.DeleteFunc(m.history, func(text string) bool { return strings.HasPrefix(text, "removed") })
+		}
+	}
+	return flags
+}
+
+func (g *generator) flags() []string {
 	if len(g.root.blocks) == 0 || g.chance(75) {
 		return nil
 	}

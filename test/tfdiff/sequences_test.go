@@ -47,17 +47,15 @@ func TestSequences(t *testing.T) {
 				tofu.write(files)
 				hearth.write(files)
 				want, required := tofu.planGraphApply(flags)
-				if want.cycle {
-					t.Logf("step %d: OpenTofu finds a cycle among the changes, so there is nothing to compare with", step)
+				if fault := want.fault(); fault != "" {
+					t.Logf("step %d: OpenTofu %s, so there is nothing to compare with", step, fault)
 					return
 				}
 				got := hearth.apply(append([]string{"-auto-approve"}, flags...))
 				if problems := cmp.Diff(want.Result, got.Result) + got.violations(required); problems != "" {
 					t.Fatalf("step %d (-tofu +hearth):\n%s\ntofu: %q\nhearth: %q\n%s", step, problems, want.errors, got.errors, &story)
 				}
-				if flags = g.edit(); step == editsPerSequence {
-					flags = []string{"-destroy"}
-				}
+				flags = g.edit(step == editsPerSequence)
 			}
 		})
 	}
@@ -100,7 +98,7 @@ func (s *side) write(files map[string]string) {
 
 func (s *side) run(args ...string) (stdout []byte, ok bool) {
 	cmd := exec.Command(s.binary, args...)
-	cmd.Dir, cmd.Env = s.dir, s.env
+	cmd.Dir, cmd.Env = s.dir, append(s.env, "GOGC=400")
 	stdout, err := cmd.Output()
 	if exit, exited := errors.AsType[*exec.ExitError](err); err != nil && (!exited || len(stdout) == 0) {
 		s.Fatalf("%s %s: %v\n%+v", s.binary, args, err, exit)
@@ -131,7 +129,6 @@ func (o *outcome) read(s *side, stream []byte) {
 	type resource struct{ Addr string }
 	type change struct {
 		Resource       resource
-		Previous       resource `json:"previous_resource"`
 		Action, Reason string
 	}
 	o.started, o.ended = map[operation][]int{}, map[operation][]int{}
@@ -144,11 +141,16 @@ func (o *outcome) read(s *side, stream []byte) {
 		s.must(json.Unmarshal(line, &event))
 		switch op := event.Hook.Action + " " + event.Hook.Resource.Addr; event.Type {
 		case "planned_change":
-			o.Planned = append(o.Planned, fmt.Sprint(event.Change))
+			// OpenTofu reports only some moves, and the state shows them all.
+			if event.Change.Action != "move" {
+				o.Planned = append(o.Planned, fmt.Sprint(event.Change))
+			}
 		case "apply_start":
 			o.started[op] = append(o.started[op], i)
 		case "apply_complete":
-			o.ended[op], o.Done = append(o.ended[op], i), append(o.Done, op)
+			if event.Hook.Action != "remove" { // OpenTofu forgets without a word
+				o.ended[op], o.Done = append(o.ended[op], i), append(o.Done, op)
+			}
 		case "diagnostic":
 			if d := event.Diagnostic; d.Severity == "error" {
 				o.errors, o.cycle = append(o.errors, d.Summary+": "+d.Detail), o.cycle || strings.HasPrefix(d.Summary, "Cycle")
@@ -156,8 +158,27 @@ func (o *outcome) read(s *side, stream []byte) {
 		}
 	}
 	slices.Sort(o.Planned)
-	o.Planned = slices.Compact(o.Planned)
 	slices.Sort(o.Done)
+}
+
+// fault names a way in which OpenTofu itself went wrong, or is "".
+func (o outcome) fault() string {
+	if o.cycle {
+		return "finds a cycle among the changes"
+	}
+	count := func(list []string, words ...string) (n int) {
+		for _, text := range list {
+			if slices.ContainsFunc(words, func(word string) bool { return slices.Contains(strings.Fields(text), word) }) {
+				n++
+			}
+		}
+		return n
+	}
+	// With -target, its apply can skip a dependency that its plan included.
+	if o.Succeeded && (count(o.Done, "delete") < count(o.Planned, "delete", "replace") || count(o.Done, "create") < count(o.Planned, "create", "replace")) {
+		return "leaves out a change that it planned"
+	}
+	return ""
 }
 
 func (s *side) apply(args []string) (o outcome) {
@@ -247,7 +268,7 @@ func (o outcome) violations(required map[operation][]operation) (text string) {
 	for _, op := range slices.Sorted(maps.Keys(required)) {
 		for _, first := range required[op] {
 			// Events do not tell apart several deletes at one address.
-			if len(o.started[op]) != 1 || len(o.started[first]) != 1 {
+			if len(o.started[op]) != 1 || len(o.started[first]) != 1 || inSiblingModules(op, first) {
 				continue
 			}
 			if len(o.ended[first]) == 0 || o.ended[first][0] > o.started[op][0] {
@@ -256,4 +277,18 @@ func (o outcome) violations(required map[operation][]operation) (text string) {
 		}
 	}
 	return text
+}
+
+// inSiblingModules reports whether two operations are in different instances of one module
+// call. OpenTofu's graph has one node for an output of all of them, so it orders these by accident.
+func inSiblingModules(a, b operation) bool {
+	_, a, _ = strings.Cut(a, " ")
+	_, b, _ = strings.Cut(b, " ")
+	left, right := strings.Split(a, "."), strings.Split(b, ".")
+	for i := 1; left[i-1] == "module" && right[i-1] == "module"; i += 2 {
+		if left[i] != right[i] {
+			return strings.Split(left[i], "[")[0] == strings.Split(right[i], "[")[0]
+		}
+	}
+	return false
 }

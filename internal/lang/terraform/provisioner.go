@@ -10,6 +10,7 @@ import (
 	"hearth/internal/addr"
 	"hearth/internal/diag"
 	"hearth/internal/lang/terraform/config"
+	"hearth/internal/mark"
 	"hearth/internal/program"
 	"hearth/internal/provision"
 )
@@ -54,7 +55,7 @@ func (m *module) prepare(p *config.Provisioner, scope *hcl.EvalContext) (provisi
 		return provision.Request{}, nil // compiling reported it
 	}
 	args, diags := m.matcher.Match(p.Body, schema, nil).Value(scope)
-	ready := provision.Request{Type: p.Type, Secret: args.ContainsMarked()}
+	ready := provision.Request{Type: p.Type, Secret: mark.Any(args)}
 	ready.Config, _ = args.UnmarkDeep()
 	if p.Connection != nil {
 		connection, more := m.matcher.Match(p.Connection, provision.ConnectionSchema(), nil).Value(scope)
@@ -72,7 +73,7 @@ func (m *module) prepare(p *config.Provisioner, scope *hcl.EvalContext) (provisi
 // secretNames unmarks an object, and lists its attributes that were marked.
 func secretNames(object cty.Value) (bare cty.Value, names []string) {
 	for name, v := range object.AsValueMap() {
-		if v.ContainsMarked() {
+		if mark.Any(v) {
 			names = append(names, name)
 		}
 	}

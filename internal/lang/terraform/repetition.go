@@ -100,7 +100,7 @@ func eachInstances(v cty.Value) (instances []program.Instance, known bool, err e
 	case v.IsMarked():
 		return nil, false, errors.New("sensitive and ephemeral values, or values derived from them, cannot be used as for_each arguments, since the keys are shown and stored")
 	case v.IsNull():
-		return nil, false, errors.New(`the given "for_each" argument value is null`)
+		return nil, false, errors.New(`the value is null`)
 	case typ.IsSetType() && typ.ElementType() != cty.String && typ.ElementType() != cty.DynamicPseudoType:
 		return nil, false, fmt.Errorf(`"for_each" supports sets of strings, but you have provided a set containing type %s`, typ.ElementType().FriendlyName())
 	case typ != cty.DynamicPseudoType && !typ.IsSetType() && !typ.IsMapType() && !typ.IsObjectType():

@@ -205,7 +205,7 @@ func (b *bound) withSelf(inst program.Instance, self cty.Value) *hcl.EvalContext
 
 // checkEphemeral refuses an ephemeral value in an argument that is stored.
 func (b *bound) checkEphemeral(v cty.Value) (diags hcl.Diagnostics) {
-	if b.Addr.Mode == addr.Ephemeral || !v.HasMarkDeep(mark.Ephemeral) {
+	if b.Addr.Mode == addr.Ephemeral || !mark.Any(v) {
 		return nil
 	}
 	_, marked := v.UnmarkDeepWithPaths()

@@ -27,7 +27,7 @@ func (m *module) addVariable(v *config.Variable) {
 	node.Value = func(env program.Env) (cty.Value, hcl.Diagnostics) {
 		value, diags := given(env)
 		own, more := v.Take(value, blame)
-		if !v.Ephemeral && value.Value != cty.NilVal && value.Value.HasMarkDeep(mark.Ephemeral) {
+		if !v.Ephemeral && mark.Any(value.Value) && value.Value.HasMarkDeep(mark.Ephemeral) {
 			more = diag.Error(&blame, "Variable does not allow ephemeral value", "The value used for the variable %q is ephemeral, but it is not configured to allow one.", v.Name)
 		}
 		own, diags = v.Mark(own), append(diags, more...)
@@ -115,7 +115,7 @@ func (m *module) addOutput(o *config.Output) {
 
 func (m *module) checkOutput(o *config.Output, value cty.Value) hcl.Diagnostics {
 	switch {
-	case !value.ContainsMarked():
+	case !mark.Any(value):
 	case !o.Ephemeral && value.HasMarkDeep(mark.Ephemeral):
 		return diag.Error(&o.Range, "Output does not allow ephemeral value", "The value that was generated for the output is ephemeral, but it is not configured to allow one.")
 	case !o.Sensitive && m.parent == nil && value.HasMarkDeep(mark.Sensitive):

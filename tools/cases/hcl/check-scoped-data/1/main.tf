@@ -1,0 +1,16 @@
+# A check reads its own data source after the changes, and only warns.
+resource "local_file" "page" {
+  filename = "out/page"
+  content  = "up"
+}
+
+check "health" {
+  data "local_file" "probe" {
+    filename = local_file.page.filename
+  }
+
+  assert {
+    condition     = data.local_file.probe.content == "up"
+    error_message = "The page is down."
+  }
+}

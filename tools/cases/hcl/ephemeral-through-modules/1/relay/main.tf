@@ -1,0 +1,6 @@
+variable "value" { ephemeral = true }
+
+output "value" {
+  value     = var.value
+  ephemeral = true
+}

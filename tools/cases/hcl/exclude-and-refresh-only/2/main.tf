@@ -1,0 +1,16 @@
+# The rest follows.
+resource "local_file" "a" {
+  filename = "out/a"
+  content  = "a"
+}
+
+resource "terraform_data" "b" {
+  input = local_file.a.content
+}
+
+resource "terraform_data" "c" {
+  input = terraform_data.b.output
+}
+
+output "a" { value = local_file.a.content }
+output "c" { value = terraform_data.c.output }

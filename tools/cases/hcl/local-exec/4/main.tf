@@ -1,0 +1,31 @@
+# The object is still there to destroy.
+variable "token" {
+  default   = "quince-77"
+  sensitive = true
+}
+
+resource "terraform_data" "job" {
+  count = 1
+  input = "in"
+
+  provisioner "local-exec" {
+    command     = "echo $WHO ${count.index} ${self.output} >> trace"
+    working_dir = "out"
+    environment = { WHO = "first", UNSET = null }
+  }
+
+  provisioner "local-exec" {
+    command    = "exit 3"
+    on_failure = continue
+  }
+
+  provisioner "local-exec" {
+    interpreter = ["sh", "-c", "echo $0 | tee -a out/trace"]
+    command     = var.token
+  }
+
+  provisioner "local-exec" {
+    when    = destroy
+    command = "echo bye ${count.index} >> out/trace"
+  }
+}

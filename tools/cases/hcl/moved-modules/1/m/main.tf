@@ -1,0 +1,3 @@
+resource "terraform_data" "first" {}
+
+resource "terraform_data" "leaver" {}

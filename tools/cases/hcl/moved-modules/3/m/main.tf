@@ -1,0 +1,6 @@
+resource "terraform_data" "second" {}
+
+moved {
+  from = terraform_data.first
+  to   = terraform_data.second
+}
