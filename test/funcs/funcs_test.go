@@ -8,6 +8,7 @@
 package funcs_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -19,6 +20,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/zclconf/go-cty/cty"
@@ -193,7 +195,10 @@ func decode(t *testing.T, document []byte, n int) []result {
 
 func run(t *testing.T, binary, dir string, args ...string) []byte {
 	t.Helper()
-	command := exec.CommandContext(t.Context(), binary, args...)
+	// Some calls keep tofu busy for ever, and it must not outlive the test.
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	defer cancel()
+	command := exec.CommandContext(ctx, binary, args...)
 	var problems strings.Builder
 	command.Dir, command.Stderr = dir, &problems
 	command.Env = append(scripttest.Environ(t, scripttest.Options{Peers: true}), "HOME="+dir)

@@ -64,6 +64,17 @@ func OfPlan(p *plan.Plan) *Graph {
 	return New(items)
 }
 
+// OfState draws the stored objects of resources.
+func OfState(s *state.State) *Graph {
+	var items []Item
+	for _, o := range s.Sorted() {
+		if o.Addr.Resource.Mode == addr.Managed {
+			items = append(items, Item{Key: o.Key, Type: o.Type, Container: o.Container, Dependencies: o.Dependencies})
+		}
+	}
+	return New(items)
+}
+
 // New draws items, in their order. The instances of a declaration share their edges, which leave from their group.
 func New(items []Item) *Graph {
 	g := &Graph{Nodes: []*Node{{Group: true}}, index: map[string]int{"": Root}}

@@ -76,8 +76,11 @@ func (t *Tracer) opened(s *program.Scope, at addr.Scope, parent *traced, opener 
 	return t.watch(s, parent.inside[opener.Name])
 }
 
-// Graph draws every scope that the walk opened.
+// Graph draws every scope that the walk opened. It returns nil if there was no program.
 func (t *Tracer) Graph() *Graph {
+	if t.root == nil {
+		return nil
+	}
 	var items []Item
 	t.root.eachResource(func(s *traced, n *program.Node) {
 		items = append(items, Item{
