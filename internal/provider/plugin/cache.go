@@ -11,6 +11,10 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
+// costly is the size from which a catalog is worth keeping. A smaller one takes
+// a few milliseconds to ask for, and some are built from the files at hand.
+const costly = 256 << 10
+
 // cacheEntry names the package's catalog in the cache.
 //
 // A schema can depend on the environment: SDKv2 calls a required argument
@@ -30,7 +34,7 @@ func (pkg *Package) cacheEntry() string {
 	}
 	slices.Sort(settings)
 	sum := sha256.Sum256([]byte(pkg.Hash + "\n" + strings.Join(slices.Compact(settings), "\n")))
-	return "schema1-" + hex.EncodeToString(sum[:16])
+	return "schema2-" + hex.EncodeToString(sum[:16])
 }
 
 // irrelevant recognises the variables that come and go in a shell or steer Hearth itself.
@@ -57,12 +61,13 @@ func (pkg *Package) readCache() *catalog {
 	return c
 }
 
+// writeCache keeps a costly catalog, if its provider says that it need not be asked each time.
 func (pkg *Package) writeCache(c *catalog) {
-	if pkg.Hash == "" {
+	if pkg.Hash == "" || !c.schemas.GetServerCapabilities().GetGetProviderSchemaOptional() {
 		return
 	}
 	schemas, err := proto.Marshal(&c.schemas)
-	if err != nil {
+	if err != nil || len(schemas) < costly {
 		return
 	}
 	if data, err := (proto.MarshalOptions{}).MarshalAppend(protowire.AppendBytes(nil, schemas), &c.identities); err == nil {

@@ -1,8 +1,8 @@
 // Package plugin makes a Terraform provider plugin a provider.Provider, on
 // protocol 5 or 6.
 //
-// A plugin starts on the first call that needs it; schemas come from a cache and
-// need none. Whatever a plugin answers, callers get values of the schema's type,
+// A plugin starts on the first call that needs it, and a large one's schemas come
+// from a cache. Whatever a plugin answers, callers get values of the schema's type,
 // with no write-only attribute and no unknown where the protocol allows none.
 package plugin
 
@@ -37,7 +37,7 @@ type Package struct {
 	Process process.Config
 	// TerraformVersion is the version that the plugin is told it is serving.
 	TerraformVersion string
-	// Cache keeps the schemas between runs, if Hash identifies the package's content.
+	// Cache keeps large schemas between runs, if Hash identifies the package's content.
 	Cache cache.Dir
 	Hash  string
 

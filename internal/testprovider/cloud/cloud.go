@@ -18,10 +18,13 @@ type Object map[string]string
 
 func path(name string) string { return filepath.Join(cmp.Or(os.Getenv("TEST_CLOUD"), "cloud"), name) }
 
-// Put creates or replaces an object.
+// Put creates or replaces an object, wholly or not at all.
 func Put(id string, object Object) error {
 	data, err := json.Marshal(object)
-	return errors.Join(err, os.MkdirAll(path(""), 0o755), os.WriteFile(path(id+".json"), data, 0o644))
+	if err := errors.Join(err, os.MkdirAll(path(""), 0o755), os.WriteFile(path(id+".new"), data, 0o644)); err != nil {
+		return err
+	}
+	return os.Rename(path(id+".new"), path(id+".json"))
 }
 
 // Get returns nil for an object that does not exist.

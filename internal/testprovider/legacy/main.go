@@ -6,7 +6,9 @@
 //	TEST_FAULT_READ_DROPS      a read loses the note
 //	TEST_FAULT_DELETE_LEAVES   a delete reports success, and leaves the object
 //
-// With TEST_REQUIRE_REGION, the provider needs a region: in its block, or in TEST_REGION.
+// Its schema can vary too. With TEST_LARGE it is as large as a cloud's provider's,
+// and needs a region: in the provider block, or in TEST_REGION. A file "alias" in
+// the working directory gives legacy_thing a second name.
 package main
 
 import (
@@ -28,15 +30,19 @@ import (
 func main() {
 	debug := flag.Bool("debug", false, "wait to be attached to")
 	flag.Parse()
-	plugin.Serve(&plugin.ServeOpts{Debug: *debug, ProviderAddr: "registry.terraform.io/hashicorp/legacy", ProviderFunc: func() *schema.Provider {
-		required := os.Getenv("TEST_REQUIRE_REGION") != ""
-		return &schema.Provider{
-			Schema: map[string]*schema.Schema{
-				"region": {Type: schema.TypeString, Required: required, Optional: !required, DefaultFunc: schema.EnvDefaultFunc("TEST_REGION", nil)},
-			},
-			ResourcesMap: map[string]*schema.Resource{"legacy_thing": thing()},
-		}
-	}})
+	plugin.Serve(&plugin.ServeOpts{Debug: *debug, ProviderAddr: "registry.terraform.io/hashicorp/legacy", ProviderFunc: newProvider})
+}
+
+func newProvider() *schema.Provider {
+	region := &schema.Schema{Type: schema.TypeString, Optional: true, DefaultFunc: schema.EnvDefaultFunc("TEST_REGION", nil)}
+	if os.Getenv("TEST_LARGE") != "" {
+		region.Required, region.Optional, region.Description = true, false, strings.Repeat("long ", 100_000)
+	}
+	types := map[string]*schema.Resource{"legacy_thing": thing()}
+	if alias, err := os.ReadFile("alias"); err == nil {
+		types[strings.TrimSpace(string(alias))] = thing()
+	}
+	return &schema.Provider{Schema: map[string]*schema.Schema{"region": region}, ResourcesMap: types}
 }
 
 func planted(fault string) bool { return os.Getenv("TEST_FAULT_"+fault) != "" }
