@@ -139,7 +139,7 @@ func lockCached(ctx context.Context, cached string) (unlock func(), err error) {
 	unlock = func() {}
 	_ = os.MkdirAll(filepath.Dir(cached), 0o755)
 	err = lock.Request{Timeout: time.Hour}.Wait(ctx, func() error {
-		file, err := lock.File(cached+".lock", os.O_RDWR|os.O_CREATE)
+		file, err := lock.File(cached + ".lock")
 		if err == nil {
 			unlock = func() { _ = file.Close() }
 		}
