@@ -73,7 +73,7 @@ func (a *applier) delete(own owner, obj *state.Object, c *plan.Change) bool {
 
 func (w *write) delete(obj *state.Object, c *plan.Change) (diags hcl.Diagnostics) {
 	if provision := w.removal(obj.Key).Provision; provision != nil && !obj.Tainted && obj.Deposed == "" {
-		if diags = provision(w.calls, c.Before, w.print); diags.HasErrors() {
+		if diags = provision(w.calls, c.Before, w.watch); diags.HasErrors() {
 			return diags
 		}
 	}

@@ -32,11 +32,16 @@ func (a *applier) visitManaged(it *instance) {
 
 // applyManaged plans an instance again with its final values, and makes the change if the plan allows it.
 func (a *applier) applyManaged(it *instance, c *plan.Change) (cty.Value, bool) {
+	if c.Action == plan.NoOp {
+		// Only a container's configuration is still needed. Another may read files that are gone.
+		ready := it.require
+		if it.Open != nil {
+			ready = it.evaluate
+		}
+		return c.After, ready() && a.commit(a.redeclare(c, nil)...)
+	}
 	if !it.evaluate() {
 		return cty.NilVal, false
-	}
-	if c.Action == plan.NoOp {
-		return c.After, a.commit(a.redeclare(c, nil)...)
 	}
 	connected := it.connect()
 	if connected == nil || !it.finalConfig() || !c.Validated && !it.validate(connected) {

@@ -120,7 +120,7 @@ func (w *write) create(it *instance, c *plan.Change, final proposal) (cty.Value,
 	it.before = value
 	diags = w.save(diags, append(succeed(old, w.deposedKeys[c.Addr], stored), closing...)...)
 	if it.body.Provision != nil && !diags.HasErrors() {
-		if diags = append(diags, it.body.Provision(w.calls, it.Instance, value, w.print)...); !diags.HasErrors() {
+		if diags = append(diags, it.body.Provision(w.calls, it.Instance, value, w.watch)...); !diags.HasErrors() {
 			sound := *stored
 			sound.Tainted = false
 			diags = w.save(diags, state.Record{Put: &sound})

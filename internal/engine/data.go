@@ -81,7 +81,7 @@ func (it *instance) readData(p provider.Provider) (cty.Value, *state.Object) {
 func (a *applier) visitData(it *instance) {
 	c := a.changes[it.key()]
 	if c == nil { // the plan read it
-		if value := it.storedValue(it.at); it.Advisory || it.evaluate() && it.verify(value) {
+		if value := it.storedValue(it.at); it.Advisory || it.require() && it.verify(value) {
 			it.finish(value, nil)
 		}
 		return

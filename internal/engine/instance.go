@@ -77,8 +77,13 @@ func (it *instance) bindBody() bool {
 	return it.body != nil
 }
 
+// require checks the preconditions.
+func (it *instance) require() bool {
+	return it.bindBody() && (it.body.Require == nil || it.ok(it.body.Require(it.Instance)))
+}
+
 func (it *instance) evaluate() bool {
-	if !it.bindBody() {
+	if !it.require() {
 		return false
 	}
 	config, diags := it.body.Config(it.Instance)

@@ -33,11 +33,23 @@ func (p *progress) end(value cty.Value, diags hcl.Diagnostics) plan.Event {
 	return event
 }
 
-// print shows a line from a provisioner.
-func (p *progress) print(provisioner, line string) {
+// watch is a program.Watcher for the provisioners of this step.
+func (p *progress) watch(provisioner string, run func(print func(string)) error) error {
 	event := p.event
-	event.Step, event.Stage, event.Provisioner, event.Text = plan.Provisioning, plan.Printed, provisioner, line
-	p.walk.emit(event)
+	event.Step, event.Provisioner = plan.Provisioning, provisioner
+	emit := func(stage plan.Stage, text string) {
+		event := event
+		event.Stage, event.Text = stage, text
+		p.walk.emit(event)
+	}
+	emit(plan.Started, "")
+	err := run(func(line string) { emit(plan.Printed, line) })
+	if err != nil {
+		emit(plan.Failed, "")
+	} else {
+		emit(plan.Done, "")
+	}
+	return err
 }
 
 func idOf(v cty.Value) string {

@@ -28,7 +28,7 @@ type validator struct {
 }
 
 func (v validator) visit(it *instance) {
-	if !v.repeatedOnly || it.Expand != nil || it.node.scope.repeated {
+	if !v.repeatedOnly || it.Expand != nil || it.Open != nil || it.node.scope.repeated {
 		if it.evaluate() && it.validate(it.offline) {
 			it.verify(it.unknown())
 		}

@@ -47,7 +47,9 @@ type Resource struct {
 
 // Body evaluates the instances of a resource. Only Config is required.
 type Body struct {
-	// Config returns the configuration, with its marks, once its preconditions hold.
+	// Require checks preconditions. It runs before Config, and alone for an object that an apply leaves as it is.
+	Require func(Instance) hcl.Diagnostics
+	// Config returns the configuration, with its marks.
 	Config func(Instance) (cty.Value, hcl.Diagnostics)
 	// Locate finds an attribute in the source, or returns nil.
 	Locate func(cty.Path) *hcl.Range
@@ -66,11 +68,11 @@ type Body struct {
 	// Verify checks postconditions against the planned or the final object.
 	Verify func(inst Instance, self cty.Value) hcl.Diagnostics
 	// Provision runs after a create. The object is tainted until it succeeds.
-	Provision func(ctx context.Context, inst Instance, self cty.Value, out Printer) hcl.Diagnostics
+	Provision func(ctx context.Context, inst Instance, self cty.Value, watch Watcher) hcl.Diagnostics
 }
 
-// Printer shows one line of a provisioner's output.
-type Printer func(provisioner, line string)
+// Watcher runs one provisioner, and shows its start, its lines of output and its end.
+type Watcher func(provisioner string, run func(print func(line string)) error) error
 
 // Removal is what the source says about deleting an instance.
 type Removal struct {
@@ -79,5 +81,5 @@ type Removal struct {
 	// Forget drops the object from the state, and leaves it in existence.
 	Forget bool
 	// Provision runs before the delete, unless the object is tainted or deposed.
-	Provision func(ctx context.Context, self cty.Value, out Printer) hcl.Diagnostics
+	Provision func(ctx context.Context, self cty.Value, watch Watcher) hcl.Diagnostics
 }

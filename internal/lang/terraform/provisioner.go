@@ -25,8 +25,8 @@ func (r *resource) compileProvisioners(in place) {
 	}
 }
 
-func (b *bound) provision(ctx context.Context, inst program.Instance, self cty.Value, out program.Printer) hcl.Diagnostics {
-	return b.module.runProvisioners(ctx, b.Provisioners, false, b.withSelf(inst, self), out)
+func (b *bound) provision(ctx context.Context, inst program.Instance, self cty.Value, watch program.Watcher) hcl.Diagnostics {
+	return b.module.runProvisioners(ctx, b.Provisioners, false, b.withSelf(inst, self), watch)
 }
 
 // removal checks a block's provisioners, and returns what runs those for a destroy.
@@ -41,9 +41,9 @@ func (m *module) removal(list []*config.Provisioner) (r removal) {
 		}
 	}
 	if slices.ContainsFunc(list, func(p *config.Provisioner) bool { return p.OnDestroy }) {
-		r.provision = func(ctx context.Context, key addr.Key, self cty.Value, out program.Printer) hcl.Diagnostics {
+		r.provision = func(ctx context.Context, key addr.Key, self cty.Value, watch program.Watcher) hcl.Diagnostics {
 			scope := forInstance(u.contextUnder(m.stateless(), nil), program.Instance{Key: key})
-			return m.runProvisioners(ctx, list, true, with(scope, []string{"self"}, self), out)
+			return m.runProvisioners(ctx, list, true, with(scope, []string{"self"}, self), watch)
 		}
 	}
 	return r
@@ -81,7 +81,7 @@ func secretNames(object cty.Value) (bare cty.Value, names []string) {
 	return bare, names
 }
 
-func (m *module) runProvisioners(ctx context.Context, list []*config.Provisioner, destroying bool, scope *hcl.EvalContext, out program.Printer) (diags hcl.Diagnostics) {
+func (m *module) runProvisioners(ctx context.Context, list []*config.Provisioner, destroying bool, scope *hcl.EvalContext, watch program.Watcher) (diags hcl.Diagnostics) {
 	for _, p := range list {
 		if p.OnDestroy != destroying {
 			continue
@@ -90,8 +90,11 @@ func (m *module) runProvisioners(ctx context.Context, list []*config.Provisioner
 		if diags = append(diags, more...); more.HasErrors() {
 			return diags
 		}
-		ready.Print = func(line string) { out(p.Type, line) }
-		if err := ready.Run(ctx); err != nil && (!p.KeepOnError || ctx.Err() != nil) {
+		err := watch(p.Type, func(print func(string)) error {
+			ready.Print = print
+			return ready.Run(ctx)
+		})
+		if err != nil && (!p.KeepOnError || ctx.Err() != nil) {
 			return append(diags, diag.Error(&p.Range, p.Type+" provisioner error", "%s", err)...)
 		}
 	}

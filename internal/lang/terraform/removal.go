@@ -18,7 +18,7 @@ type removals map[string]removal
 type removal struct {
 	prevent   *hcl.Range
 	forget    bool
-	provision func(context.Context, addr.Key, cty.Value, program.Printer) hcl.Diagnostics
+	provision func(context.Context, addr.Key, cty.Value, program.Watcher) hcl.Diagnostics
 }
 
 func (m *module) addRemoved(r *config.Removed) {
@@ -47,8 +47,8 @@ func (all removals) of(a addr.Instance) program.Removal {
 	}
 	result := program.Removal{Prevent: r.prevent, Forget: r.forget}
 	if r.provision != nil && !r.forget {
-		result.Provision = func(ctx context.Context, self cty.Value, out program.Printer) hcl.Diagnostics {
-			return r.provision(ctx, a.Key, self, out)
+		result.Provision = func(ctx context.Context, self cty.Value, watch program.Watcher) hcl.Diagnostics {
+			return r.provision(ctx, a.Key, self, watch)
 		}
 	}
 	return result

@@ -106,6 +106,9 @@ func (r *resource) bind(env program.Env, schema *provider.Schema) (*program.Body
 	}
 	b := &bound{r, env, ctx, schema, r.match(schema)}
 	body := &program.Body{Config: b.config, Locate: b.block.Locate}
+	if r.checked != nil {
+		body.Require = b.require
+	}
 	meta, more := b.meta()
 	body.Meta, diags = meta, append(diags, more...)
 	if key := r.provider.key; key != nil {
@@ -171,16 +174,13 @@ func (r *resource) anyInstance() program.Instance {
 	return program.Instance{Placeholder: varying(r.Repetition) != nil}
 }
 
+func (b *bound) require(inst program.Instance) hcl.Diagnostics {
+	return b.checked.conditions(b.env, forInstance(b.ctx, inst), inst, before, "Resource precondition failed", hcl.DiagError)
+}
+
 func (b *bound) config(inst program.Instance) (cty.Value, hcl.Diagnostics) {
-	ctx := forInstance(b.ctx, inst)
-	var diags hcl.Diagnostics
-	if b.checked != nil {
-		if diags = b.checked.conditions(b.env, ctx, inst, before, "Resource precondition failed", hcl.DiagError); diags.HasErrors() {
-			return cty.UnknownVal(b.schema.Type()), diags
-		}
-	}
-	v, more := b.block.Value(ctx)
-	return v, slices.Concat(diags, more, b.checkEphemeral(v))
+	v, diags := b.block.Value(forInstance(b.ctx, inst))
+	return v, append(diags, b.checkEphemeral(v)...)
 }
 
 func (b *bound) verify(inst program.Instance, self cty.Value) hcl.Diagnostics {
