@@ -42,9 +42,7 @@ func runConsole(ctx context.Context, inv *invocation) hcl.Diagnostics {
 		return nil
 	}
 	root, diags := s.Inspect(ctx, nil)
-	if inv.report(diags); root == nil {
-		return nil
-	}
+	inv.report(diags)
 	inv.status = exitOK // what could not be evaluated is unknown, and the rest is still of use
 
 	terminal := term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))

@@ -71,7 +71,9 @@ func (h Heat) bind(ctx context.Context, s *Stack) hcl.Diagnostics {
 	if !first || record.Project == "" && !s.heat.exists() { // the latter is opened again in its project
 		return nil
 	}
-	return openstack.CheckUnclaimed(ctx, h.Cloud, record.Name, record.ID)
+	// At its first use of a cloud a stack owns nothing there, not even under its
+	// own ID: a saved plan carries that to any store that it is applied to.
+	return openstack.CheckUnclaimed(ctx, h.Cloud, record.Name, "")
 }
 
 func place(b sqlstore.Binding) string {

@@ -1,0 +1,102 @@
+package stack_test
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/addr"
+	"hearth/internal/lang/heat"
+	"hearth/internal/plan"
+	"hearth/internal/stack"
+	"hearth/internal/state/sqlstore"
+)
+
+const twoRounds = `
+heat_template_version: 2018-08-31
+resources:
+  size: {type: OS::Heat::TestResource, properties: {value: '2'}}
+  nodes:
+    type: OS::Heat::ResourceGroup
+    properties: {count: {get_attr: [size, output]}, resource_def: {type: OS::Heat::None}}
+`
+
+// A client that polls must not take the end of one round for the end of the run.
+func TestStatusBetweenRounds(t *testing.T) {
+	ctx := t.Context()
+	store, err := sqlstore.Open(ctx, filepath.Join(t.TempDir(), "store.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	var statuses []string
+	poll := func(stack.Round) hcl.Diagnostics {
+		record, _ := store.Find(ctx, "", "s") // it does not exist at first
+		statuses = append(statuses, record.Status)
+		return nil
+	}
+
+	s, diags := stack.Open(ctx, stack.Heat{
+		Store: store, Name: "s", Create: true, Request: heat.Request{Template: "stack.yaml"},
+		Loader: &heat.Loader{Fetch: func(context.Context, string) ([]byte, error) { return []byte(twoRounds), nil }},
+	}, stack.Options{})
+	if diags.HasErrors() {
+		t.Fatal(diags)
+	}
+	result, diags := s.Run(ctx, plan.Request{}, stack.Policy{Show: poll})
+	if diags = append(diags, s.Close()...); diags.HasErrors() {
+		t.Fatal(diags)
+	}
+	poll(stack.Round{})
+	if want := []string{"", "CREATE_IN_PROGRESS", "CREATE_COMPLETE"}; !slices.Equal(statuses, want) || result.Counts.Add != 3 {
+		t.Errorf("added %d with the statuses %q, want 3 with %q", result.Counts.Add, statuses, want)
+	}
+}
+
+func TestGuard(t *testing.T) {
+	diags := stack.Guard(func() hcl.Diagnostics { panic("oops") })
+	if !diags.HasErrors() || !strings.Contains(diags[0].Detail, "oops") || !strings.Contains(diags[0].Detail, "TestGuard") {
+		t.Errorf("got %v, want an error with the cause and the place", diags)
+	}
+}
+
+var heatAddresses = map[string]string{
+	"server":                "server",
+	"nodes/0/server":        "nodes/0/server",
+	"nodes[0].server":       "nodes/0/server",
+	"nodes.0.server":        "nodes/0/server",
+	"nodes[0]/server":       "nodes/0/server",
+	"nodes/0.server":        "nodes/0/server",
+	"a[0][1]":               "a/0/1",
+	`nodes["web-1"].server`: "nodes/web-1/server",
+	`"db.1"`:                `"db.1"`,
+	`"a\"[b".c`:             `"a\"[b"/c`,
+	"data.volume":           "data/volume",
+	"site/nodes.web":        "site/nodes/web",
+}
+
+func TestHeatAddress(t *testing.T) {
+	for text, want := range heatAddresses {
+		if got, err := addr.ParseTarget(stack.HeatAddress(text)); string(got) != want {
+			t.Errorf("%s gives %s (%v), want %s", text, got, err, want)
+		}
+	}
+}
+
+// Hearth must read back each address that it prints.
+func FuzzHeatAddress(f *testing.F) {
+	f.Add("nodes", "db.1")
+	f.Add(`a"[`, `${x}\`)
+	f.Fuzz(func(t *testing.T, outer, inner string) {
+		for _, scope := range []addr.Scope{addr.Root, addr.Root.Nested(outer)} {
+			printed := addr.Instance{Scope: scope, Resource: addr.Resource{Name: inner}}.String()
+			if got := stack.HeatAddress(printed); got != printed {
+				t.Errorf("%s is read as %s", printed, got)
+			}
+		}
+	})
+}
