@@ -17,7 +17,6 @@ func commands() []*cli.Command {
 		showCommand(),
 		outputCommand(),
 		consoleCommand(),
-		graphCommand(),
 		typesCommand(),
 
 		// Editing state.
