@@ -11,31 +11,10 @@ import (
 	"hearth/internal/state/codec"
 )
 
-// Diff returns the records that give from the contents of to.
-func Diff(from, to *state.State) (records []state.Record) {
-	add := func(r state.Record) {
-		if changesState(from, r) {
-			records = append(records, r)
-		}
-	}
-	for key := range from.Objects {
-		if to.Objects[key] == nil {
-			add(state.Record{Remove: new(key)})
-		}
-	}
-	for key := range from.Intents {
-		if to.Intents[key] == nil {
-			add(state.Record{End: new(key)})
-		}
-	}
-	for _, o := range to.Objects {
-		add(state.Record{Put: o})
-	}
-	for _, i := range to.Intents {
-		add(state.Record{Begin: i})
-	}
-	add(state.Record{Results: &state.Results{Outputs: to.Outputs, Checks: to.Checks}})
-	return records
+// Diff returns the records that give from the contents of to, and none that changes nothing.
+func Diff(from, to *state.State) []state.Record {
+	records := append(state.Diff(from, to), state.Record{Results: &state.Results{Outputs: to.Outputs, Checks: to.Checks}})
+	return slices.DeleteFunc(records, func(r state.Record) bool { return !changesState(from, r) })
 }
 
 func changesState(s *state.State, r state.Record) bool {
