@@ -178,4 +178,6 @@ func (s *scratch) close(remove bool) hcl.Diagnostics {
 	return scratchFailure(err)
 }
 
-func scratchFailure(err error) hcl.Diagnostics { return diag.FromError("Cannot keep the test's state", err) }
+func scratchFailure(err error) hcl.Diagnostics {
+	return diag.FromError("Cannot keep the test's state", err)
+}

@@ -38,7 +38,9 @@ type Card struct {
 type Line diff.Line
 
 // MarshalJSON implements json.Marshaler.
-func (l Line) MarshalJSON() ([]byte, error) { return json.Marshal([]any{l.Depth, l.Op, l.Text, l.Note}) }
+func (l Line) MarshalJSON() ([]byte, error) {
+	return json.Marshal([]any{l.Depth, l.Op, l.Text, l.Note})
+}
 
 // CardOf turns a layout into a card.
 func CardOf(r diff.Resource) Card {

@@ -89,7 +89,9 @@ func (p page) problem(r *repeated) {
 }
 
 func (p page) place(at problem.Problem) (lines []string) {
-	plain := func(format string, args ...any) { lines = append(lines, render.Printable(fmt.Sprintf(format, args...))) }
+	plain := func(format string, args ...any) {
+		lines = append(lines, render.Printable(fmt.Sprintf(format, args...)))
+	}
 	if at.Address != "" && at.Range == nil {
 		plain("  with %s", at.Address)
 	} else if at.Address != "" {

@@ -1,0 +1,143 @@
+package diff_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"pgregory.net/rapid"
+
+	"hearth/internal/addr"
+	"hearth/internal/lang/terraform/funcs"
+	"hearth/internal/mark"
+	"hearth/internal/plan"
+	"hearth/internal/provider"
+	"hearth/internal/render/diff"
+)
+
+type failer interface{ Fatal(...any) }
+
+func value(t failer, source string) cty.Value {
+	e, diags := hclsyntax.ParseExpression([]byte(source), "", hcl.InitialPos)
+	if diags.HasErrors() {
+		t.Fatal(diags)
+	}
+	v, diags := e.Value(&hcl.EvalContext{Functions: funcs.Table(funcs.Options{}), Variables: map[string]cty.Value{"unknown": cty.DynamicVal}})
+	if diags.HasErrors() {
+		t.Fatal(diags)
+	}
+	return v
+}
+
+// layOut treats the attribute "rule" as a list of blocks.
+func layOut(t failer, c plan.Change) string {
+	c.Provider.Source = "example.com/test/test"
+	schema := &provider.Schema{Block: &provider.Block{Blocks: map[string]*provider.Nested{"rule": {Nesting: provider.NestingList, Block: &provider.Block{}}}}}
+	r, err := diff.View{Schemas: func(addr.Source, addr.Mode, string) (*provider.Schema, error) { return schema, nil }}.Planned(&c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	for _, l := range r.Lines {
+		out.WriteString("\n" + strings.TrimRight(strings.Repeat("  ", l.Depth-1)+l.Op.Sign()+" "+l.Text+" "+l.Note, " "))
+	}
+	return out.String()
+}
+
+func TestLayout(t *testing.T) {
+	for name, test := range map[string]struct {
+		before, after string
+		forces        cty.Path
+		want          string
+	}{
+		"attributes": {`{id = "i", a = 1, gone = true, same = 2}`, `{id = "i", a = unknown, gone = null, new = "\u001b[2J", same = 2}`, nil, `
+~ a    = 1 -> (known after apply)
+- gone = true -> null
+  id   = "i"
++ new  = "\x1b[2J"
+  # (1 unchanged attribute hidden)`},
+		"insertion": {`{l = [1, 2, 3, 4, 5]}`, `{l = [1, 2, 3, 9, 4, 5]}`, nil, `
+~ l = [
+    # (2 unchanged elements hidden)
+    3,
+  + 9,
+    4,
+    # (1 unchanged element hidden)
+  ]`},
+		"set": {`{s = toset(["a", "b"])}`, `{s = toset(["b", "c"])}`, cty.GetAttrPath("s").IndexString("c"), `
+~ s = [ # forces replacement
+  - "a",
+  + "c",
+    # (1 unchanged element hidden)
+  ]`},
+		"blocks": {`{rule = [{port = 1}, {port = 2}]}`, `{rule = [{port = 1}, {port = 3}]}`, cty.GetAttrPath("rule").IndexInt(1).GetAttr("port"), `
+~ rule {
+  ~ port = 2 -> 3 # forces replacement
+  }
+  # (1 unchanged block hidden)`},
+		"lines": {`{t = "a\nb\n"}`, `{t = "a\nc\r\n"}`, nil, `
+~ t = <<-EOT
+    a
+  - b
+  + c\r
+  EOT`},
+		"policy": {`{p = jsonencode({a = 1, b = 2})}`, `{p = jsonencode({a = 1, b = 3})}`, nil, `
+~ p = jsonencode(
+  ~ {
+    ~ b = 2 -> 3
+      # (1 unchanged attribute hidden)
+    }
+  )`},
+		"newly sensitive": {`{a = "x"}`, `{a = sensitive("x")}`, nil, `
+  # Warning: this value will be marked as sensitive.
+~ a = (sensitive value)`},
+		"other shape": {`{a = ["x"]}`, `{a = "x"}`, nil, `
+~ a = [
+  - "x",
+  ] -> "x"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := plan.Change{Action: plan.Update, Before: value(t, test.before), After: value(t, test.after)}
+			if test.forces != nil {
+				c.Action, c.ReplacePaths = plan.DeleteThenCreate, []cty.Path{test.forces}
+			}
+			if d := cmp.Diff(test.want, layOut(t, c)); d != "" {
+				t.Error(d)
+			}
+		})
+	}
+}
+
+func anyValue(depth int) *rapid.Generator[cty.Value] {
+	return rapid.Custom(func(t *rapid.T) cty.Value {
+		switch kind := rapid.IntRange(0, 5).Draw(t, "kind"); {
+		case kind == 0:
+			return cty.StringVal("SECRET").Mark(mark.Sensitive)
+		case kind == 1:
+			return cty.ObjectVal(map[string]cty.Value{"SECRET": cty.True}).Mark(mark.Sensitive)
+		case kind == 2 && depth > 0:
+			return cty.TupleVal(rapid.SliceOfN(anyValue(depth-1), 0, 3).Draw(t, "items"))
+		case kind == 3 && depth > 0:
+			return cty.ObjectVal(rapid.MapOfN(rapid.SampledFrom([]string{"a", "b", ""}), anyValue(depth-1), 0, 3).Draw(t, "entries"))
+		default:
+			return rapid.SampledFrom([]cty.Value{
+				cty.NullVal(cty.String), cty.DynamicVal, cty.StringVal(""), cty.StringVal("a\nb"), cty.StringVal(`{"a":[1]}`), cty.Zero,
+			}).Draw(t, "leaf")
+		}
+	})
+}
+
+func TestAnyChangeKeepsItsSecrets(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		object := func(name string) cty.Value {
+			return cty.ObjectVal(map[string]cty.Value{"v": anyValue(3).Draw(t, name)})
+		}
+		before, after := cty.UnknownAsNull(object("before")), object("after")
+		if text := layOut(t, plan.Change{Action: plan.Update, Before: before, After: after}); strings.Contains(text, "SECRET") {
+			t.Fatal(text)
+		}
+	})
+}
