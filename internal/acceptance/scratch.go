@@ -67,7 +67,7 @@ func isAbandoned(dir string) bool {
 	if _, err := os.Stat(filepath.Join(dir, recordFile)); err != nil {
 		return false
 	}
-	held, err := lock.File(filepath.Join(dir, lockFile), os.O_RDWR)
+	held, err := lock.File(filepath.Join(dir, lockFile))
 	return err == nil && held.Close() == nil
 }
 
@@ -91,7 +91,7 @@ func resumeScratch(dir string) (*scratch, error) {
 }
 
 func (s *scratch) lock() error {
-	held, err := lock.File(filepath.Join(s.dir, lockFile), os.O_RDWR|os.O_CREATE)
+	held, err := lock.File(filepath.Join(s.dir, lockFile))
 	if err == nil {
 		s.closers = append(s.closers, held)
 	}

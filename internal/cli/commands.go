@@ -17,6 +17,7 @@ func commands() []*cli.Command {
 		showCommand(),
 		outputCommand(),
 		consoleCommand(),
+		graphCommand(),
 		typesCommand(),
 
 		// Editing state.

@@ -23,7 +23,7 @@ func planCommand() *cli.Command {
 			switchFlag("detailed-exitcode", "Exit with 2 if there is anything to do"),
 			switchFlag("allow-deferral", "Save a plan even if it leaves work for a later round"),
 			textFlag("generate-config-out", "Draft resource blocks for import blocks that lack one, in the new `FILE`"),
-		), modeFlags()),
+		), htmlFlag(), modeFlags()),
 		Action: action(runPlan),
 	}
 }
@@ -47,6 +47,9 @@ func runPlan(ctx context.Context, inv *invocation) hcl.Diagnostics {
 		return diags
 	}
 	if diags = append(diags, inv.showPlan(p, s.Schema)...); diags.HasErrors() {
+		return diags
+	}
+	if diags = append(diags, inv.writePage(s, p)...); diags.HasErrors() {
 		return diags
 	}
 	if out := inv.path("out"); out != "" {

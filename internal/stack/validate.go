@@ -17,7 +17,7 @@ import (
 
 // Validate checks a directory's configuration for any values of its variables.
 // It needs the providers and modules, but no backend.
-func (d Directory) Validate(ctx context.Context, files *Files) hcl.Diagnostics {
+func (d Directory) Validate(ctx context.Context, files *Files, wraps ...Wrap) hcl.Diagnostics {
 	root, diags := d.Root(ctx, files)
 	if diags.HasErrors() {
 		return diags
@@ -27,7 +27,7 @@ func (d Directory) Validate(ctx context.Context, files *Files) hcl.Diagnostics {
 	if diags.HasErrors() {
 		return diags
 	}
-	return append(diags, validate(ctx, compiled.Program, providers)...)
+	return append(diags, validate(ctx, compiled.Program, providers, wraps...)...)
 }
 
 // Verdict is the outcome of validating one template.
@@ -80,7 +80,7 @@ func templatesAt(ctx context.Context, loader *heat.Loader, path string) ([]strin
 
 // ValidateTemplate reports every error that is certain without a cloud. A
 // parameter that has no value is unknown.
-func ValidateTemplate(ctx context.Context, loader *heat.Loader, req heat.Request, files *Files) hcl.Diagnostics {
+func ValidateTemplate(ctx context.Context, loader *heat.Loader, req heat.Request, files *Files, wraps ...Wrap) hcl.Diagnostics {
 	bundle, diags := loader.Load(ctx, req)
 	if bundle == nil {
 		return diags
@@ -90,10 +90,16 @@ func ValidateTemplate(ctx context.Context, loader *heat.Loader, req heat.Request
 	if diags = append(diags, more...); compiled == nil {
 		return diags
 	}
-	return append(diags, validate(ctx, compiled.Program, heatProviders(nil))...)
+	return append(diags, validate(ctx, compiled.Program, heatProviders(nil), wraps...)...)
 }
 
-func validate(ctx context.Context, prog *program.Program, providers provider.Factory) hcl.Diagnostics {
+// Wrap returns a program to validate in place of the compiled one, so that the walk can be watched.
+type Wrap func(*program.Program) *program.Program
+
+func validate(ctx context.Context, prog *program.Program, providers provider.Factory, wraps ...Wrap) hcl.Diagnostics {
+	for _, wrap := range wraps {
+		prog = wrap(prog)
+	}
 	e := engine.New(engine.Options{Providers: providers})
 	diags := orInterrupted(ctx, e.Validate(ctx, prog))
 	return append(diags, diag.FromError("Failed to stop the providers", e.Close())...)
