@@ -66,6 +66,22 @@ func TestALockWhoseAnswerWasLostIsStillOurs(t *testing.T) {
 	}), put("a_b.done"))
 }
 
+func TestSettingsFilesAsUsersSaveThem(t *testing.T) {
+	for text, refusal := range map[string]string{
+		"\ufeff# note\r\npath = \"é.tfstate\"\r\n": "",
+		"# note\rpath = \"é.tfstate\"\r":           "carriage return",
+	} {
+		dir := backend.Dir{Path: t.TempDir(), Block: block(t, "local", "")}
+		Check(t, os.WriteFile(filepath.Join(dir.Path, "settings"), []byte(text), 0o600))
+		if err := errors.Join(dir.Init(t.Context(), backend.InitOptions{Overrides: []string{"settings"}}).Errs()...); refusal != "" {
+			Refused(t, err, refusal)
+		} else {
+			Check(t, err)
+			Equal(t, filepath.Base(load(t, dir).Location(backend.DefaultWorkspace)), "é.tfstate")
+		}
+	}
+}
+
 func TestLinksToALocalStateSurvive(t *testing.T) {
 	dir := t.TempDir()
 	at := func(name string) string { return filepath.Join(dir, name) }

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -179,6 +180,10 @@ func readSettings(path string) (hcl.Body, hcl.Diagnostics) {
 	}
 	if err != nil {
 		return nil, diag.Error(nil, "Invalid -backend-config", "The argument must be KEY=VALUE or a file of settings: %s", err)
+	}
+	if bytes.ContainsRune(data, '\r') && !bytes.ContainsRune(data, '\n') {
+		// HCL sees one line, which a leading comment would swallow whole.
+		return nil, diag.Error(nil, "Invalid -backend-config", "The lines of %s end in a bare carriage return. Save it with LF or CRLF.", path)
 	}
 	if strings.HasSuffix(path, ".json") {
 		file, diags := hcljson.Parse(data, path)
