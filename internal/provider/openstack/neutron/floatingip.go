@@ -36,6 +36,19 @@ func floatingIP() *driver.Type {
 			}
 			return nil
 		},
+		// An address takes only one floating IP from each network.
+		Release: func(ctx context.Context, o *object) error {
+			if !o.Props.Has("port_id") {
+				return nil
+			}
+			return Binding{FloatingIP: o.ID}.Apply(ctx, o)
+		},
+		Restore: func(ctx context.Context, o *object) error {
+			if !o.Props.Has("port_id") {
+				return nil
+			}
+			return Binding{FloatingIP: o.ID, Port: o.Props.Text("port_id"), Address: o.Props.Text("fixed_ip_address")}.Apply(ctx, o)
+		},
 	}
 }
 
