@@ -6,7 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
 
-	"hearth/internal/lang/heat"
+	"hearth/internal/acceptance"
 	"hearth/internal/render/graph"
 	"hearth/internal/stack"
 )
@@ -15,7 +15,7 @@ func graphCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "graph",
 		Usage: "Draw the resources and their dependencies, as DOT or Mermaid",
-		Description: "It draws the Terraform directory, or the template that -t names, and needs neither inputs nor a cloud. " +
+		Description: "It draws the Terraform directory, or the template that -t names, and needs no cloud. " +
 			"With -stack it draws what a Heat stack holds, and with -plan each instance, coloured by its action.",
 		Flags: flags(stackFlag(), templateFlags(), variableFlags(), ignoredFlags("verbose"), own(
 			&cli.StringFlag{Name: "format", Usage: "Write `FORMAT`: dot or mermaid", Value: "dot", Local: true},
@@ -46,9 +46,9 @@ func runGraph(ctx context.Context, inv *invocation) hcl.Diagnostics {
 // graph returns nil if there is nothing to draw.
 func (inv *invocation) graph(ctx context.Context) (*graph.Graph, hcl.Diagnostics) {
 	req, diags := inv.heatRequest()
-	var tracer graph.Tracer
 	switch {
 	case diags.HasErrors():
+		return nil, diags
 	case inv.IsSet("plan"):
 		saved, err := stack.ReadSaved(inv.path("plan"))
 		if err != nil {
@@ -56,7 +56,11 @@ func (inv *invocation) graph(ctx context.Context) (*graph.Graph, hcl.Diagnostics
 		}
 		return graph.OfPlan(saved.Plan), nil
 	case req.Template != "":
-		diags = stack.ValidateTemplate(ctx, new(heat.Loader), req, inv.files, tracer.Wrap)
+		p, diags := acceptance.Rehearse(ctx, req, inv.files)
+		if diags.HasErrors() {
+			return nil, diags
+		}
+		return graph.OfPlan(p), diags
 	case inv.IsSet("stack"):
 		s, diags := inv.open(ctx, opening{access: stack.StateOnly})
 		if diags.HasErrors() {
@@ -64,7 +68,8 @@ func (inv *invocation) graph(ctx context.Context) (*graph.Graph, hcl.Diagnostics
 		}
 		return graph.OfState(s.State()), diags
 	default:
+		var tracer graph.Tracer
 		diags = inv.directory().Validate(ctx, inv.files, tracer.Wrap)
+		return tracer.Graph(), diags
 	}
-	return tracer.Graph(), diags
 }

@@ -80,7 +80,7 @@ func templatesAt(ctx context.Context, loader *heat.Loader, path string) ([]strin
 
 // ValidateTemplate reports every error that is certain without a cloud. A
 // parameter that has no value is unknown.
-func ValidateTemplate(ctx context.Context, loader *heat.Loader, req heat.Request, files *Files, wraps ...Wrap) hcl.Diagnostics {
+func ValidateTemplate(ctx context.Context, loader *heat.Loader, req heat.Request, files *Files) hcl.Diagnostics {
 	bundle, diags := loader.Load(ctx, req)
 	if bundle == nil {
 		return diags
@@ -90,7 +90,7 @@ func ValidateTemplate(ctx context.Context, loader *heat.Loader, req heat.Request
 	if diags = append(diags, more...); compiled == nil {
 		return diags
 	}
-	return append(diags, validate(ctx, compiled.Program, heatProviders(nil), wraps...)...)
+	return append(diags, validate(ctx, compiled.Program, heatProviders(nil))...)
 }
 
 // Wrap returns a program to validate in place of the compiled one, so that the walk can be watched.

@@ -48,12 +48,15 @@ type mocked struct {
 	late      bool
 }
 
+// Cloud returns a set that mocks Heat's cloud types, and nothing else.
+func Cloud() *Set { return &Set{cloud: &mocked{}} }
+
 // New evaluates a run's mocks and overrides. With cloud, Heat's cloud types are mocked even if the file does not say so.
 func New(file *testfile.File, run *testfile.Run, ctx *hcl.EvalContext, cloud bool) (*Set, hcl.Diagnostics) {
 	e := evaluator{ctx: ctx}
 	s := &Set{overrides: e.overrides(slices.Concat(run.Overrides, file.Overrides))}
 	if cloud {
-		s.cloud = &mocked{}
+		s.cloud = Cloud().cloud
 	}
 	for name, p := range run.Providers {
 		if p.Mock == nil {

@@ -1,0 +1,31 @@
+package acceptance
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/acceptance/mock"
+	"hearth/internal/lang/heat"
+	"hearth/internal/plan"
+	"hearth/internal/stack"
+)
+
+// Rehearse plans a new stack from a template with the cloud mocked, and keeps nothing.
+func Rehearse(ctx context.Context, req heat.Request, files *stack.Files) (_ *plan.Plan, diags hcl.Diagnostics) {
+	temporary := &scratch{parent: os.TempDir()}
+	defer func() { diags = append(diags, temporary.close(true)...) }()
+	store, diags := temporary.heatStore(ctx)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	s, diags := stack.Open(ctx, stack.Heat{Store: store, Name: "rehearsal", Create: true, Request: req},
+		stack.Options{Files: files, WrapProviders: mock.Cloud().Providers})
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	p, planning := s.Plan(ctx, plan.Request{})
+	return p, slices.Concat(diags, planning, s.Close())
+}
