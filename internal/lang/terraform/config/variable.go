@@ -8,9 +8,9 @@ import (
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/coerce"
 	"hearth/internal/lang/terraform/expr"
 	"hearth/internal/mark"
 )
@@ -73,7 +73,7 @@ func (v *Variable) convert(given cty.Value) (cty.Value, error) {
 	if v.defaults != nil && !given.IsNull() {
 		given = v.defaults.Apply(given)
 	}
-	return convert.Convert(given, v.Constraint)
+	return coerce.To(given, v.Constraint)
 }
 
 // Mark adds the marks that the variable declares.

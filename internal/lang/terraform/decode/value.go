@@ -6,9 +6,9 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/coerce"
 	"hearth/internal/lang/terraform/expr"
 	"hearth/internal/provider"
 )
@@ -35,7 +35,7 @@ func (b *Block) value(ctx *hcl.EvalContext, marks cty.ValueMarks) (cty.Value, hc
 func (a argument) value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	given, diags := expr.Eval(a.expr, ctx)
 	if !diags.HasErrors() {
-		v, err := convert.Convert(given, a.typ)
+		v, err := coerce.To(given, a.typ)
 		if err == nil {
 			return v, diags
 		}

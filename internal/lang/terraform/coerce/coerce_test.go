@@ -1,0 +1,45 @@
+package coerce
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"hearth/internal/mark"
+)
+
+func TestAgreesWithCty(t *testing.T) {
+	object := func(v cty.Value) cty.Value { return cty.ObjectVal(map[string]cty.Value{"a": v}) }
+	text := cty.StringVal("1")
+	samples := []cty.Value{
+		text, cty.Zero, cty.NullVal(cty.String), cty.NullVal(cty.DynamicPseudoType), cty.DynamicVal, cty.UnknownVal(cty.String),
+		text.Mark(mark.Sensitive), object(text), object(cty.Zero), cty.EmptyTupleVal, cty.TupleVal([]cty.Value{text}),
+	}
+	elementTypes := []cty.Type{
+		cty.String, cty.Number, cty.DynamicPseudoType, cty.List(cty.String), cty.Map(cty.DynamicPseudoType),
+		cty.ObjectWithOptionalAttrs(map[string]cty.Type{"a": cty.String, "b": cty.Bool}, []string{"b"}),
+	}
+	check := func(v cty.Value, typ cty.Type) {
+		want, wantErr := convert.Convert(v, typ)
+		got, err := To(v, typ)
+		if (err == nil) != (wantErr == nil) || err == nil && !got.RawEquals(want) {
+			t.Fatalf("%#v to %#v:\ngot  %#v, %v\nwant %#v, %v", v, typ, got, err, want, wantErr)
+		}
+	}
+	for _, usual := range samples {
+		for _, odd := range samples {
+			list, table := []cty.Value{odd}, map[string]cty.Value{"odd": odd}
+			for i := range few {
+				list, table[fmt.Sprint(i)] = append(list, usual), usual
+			}
+			for _, element := range elementTypes {
+				check(cty.TupleVal(list), cty.Set(element))
+				check(cty.TupleVal(list).Mark(mark.Sensitive), cty.List(element))
+				check(cty.ObjectVal(table), cty.Map(element))
+				check(object(cty.TupleVal(list)), cty.Object(map[string]cty.Type{"a": cty.List(element)}))
+			}
+		}
+	}
+}
