@@ -65,8 +65,11 @@ func (inv *invocation) heatRequest() (req heat.Request, diags hcl.Diagnostics) {
 // line ending that an editor gave it; several, such as a key, are kept whole.
 func readParameter(path string) (string, hcl.Diagnostics) {
 	text, diags := readText(path)
-	if line, rest, _ := strings.Cut(text, "\n"); rest == "" {
+	if line, rest, _ := strings.Cut(text, "\n"); strings.TrimSpace(rest) == "" {
 		text = strings.TrimSuffix(line, "\r")
+	}
+	if text == "" && !diags.HasErrors() {
+		return "", diag.Error(nil, "Empty parameter file", "%s is empty. If the value is meant to be, give -P KEY= instead.", path)
 	}
 	return text, diags
 }

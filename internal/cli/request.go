@@ -98,7 +98,7 @@ func (inv *invocation) targets(name string) (targets []addr.Target, diags hcl.Di
 	for _, path := range inv.StringSlice(name + "-file") {
 		content, more := readText(expandHome(path))
 		before := len(texts)
-		for line := range strings.Lines(content) {
+		for line := range strings.FieldsFuncSeq(content, func(r rune) bool { return r == '\n' || r == '\r' }) {
 			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
 				texts = append(texts, line)
 			}
