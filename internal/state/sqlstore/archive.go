@@ -52,9 +52,9 @@ func (s *Store) Export(ctx context.Context, project, name string, serial uint64)
 		}
 		var wanted *Snapshot
 		if serial == 0 {
-			wanted, err = readLatest(ctx, tx, a.Stack)
+			wanted, err = s.readLatest(ctx, tx, a.Stack)
 		} else {
-			wanted, err = readRevision(ctx, tx, a.Stack, serial)
+			wanted, err = s.readRevision(ctx, tx, a.Stack, serial)
 		}
 		if err != nil {
 			return err
@@ -69,7 +69,7 @@ func (s *Store) Export(ctx context.Context, project, name string, serial uint64)
 			a.Stack.Status, a.Stack.Reason = a.History[last].Status, ""
 		}
 		if a.Stack.Good != 0 && a.Stack.Good != a.Stack.Serial {
-			good, err := readRevision(ctx, tx, a.Stack, a.Stack.Good)
+			good, err := s.readRevision(ctx, tx, a.Stack, a.Stack.Good)
 			if err != nil {
 				return err
 			}
@@ -113,7 +113,7 @@ func (a *Archive) isWhole() bool {
 	return a.Stack.ID != "" && a.Stack.Name != "" && hasGood && last != 0 && last == a.Stack.Serial
 }
 
-// ErrExists says that a store already has the stack that is being imported.
+// ErrExists says that a store already has the stack that is being imported, or one of the name that is asked for.
 var ErrExists = errors.New("the store already has this stack")
 
 // Import adds an exported stack, with its ID and history. If the store has that very
@@ -125,7 +125,7 @@ func (s *Store) Import(ctx context.Context, a *Archive, restore bool, request lo
 	}
 	switch {
 	case !session.Exists():
-		err = session.transact(func(tx *sql.Tx) error { return a.insert(ctx, tx) })
+		err = session.transact(func(tx *sql.Tx) error { return s.insertArchive(ctx, tx, a) })
 	case session.stack.ID != a.Stack.ID:
 		err = fmt.Errorf("the store has another stack called %q, with the ID %s", a.Stack.Name, session.stack.ID)
 	case !restore:
@@ -142,7 +142,7 @@ func (s *Store) Import(ctx context.Context, a *Archive, restore bool, request lo
 	return errors.Join(err, session.Close())
 }
 
-func (a *Archive) insert(ctx context.Context, tx *sql.Tx) error {
+func (s *Store) insertArchive(ctx context.Context, tx *sql.Tx, a *Archive) error {
 	err := putStack(ctx, tx, a.Stack, false)
 	for _, r := range a.History {
 		if err == nil {
@@ -155,7 +155,7 @@ func (a *Archive) insert(ctx context.Context, tx *sql.Tx) error {
 			encoded, err = codec.Encode(nil, r.State.State, codec.State)
 		}
 		if err == nil {
-			err = execAll(ctx, tx, insertContents(a.Stack.ID, r.State.Serial, r.Source, encoded))
+			err = execAll(ctx, tx, s.insertContents(a.Stack.ID, r.State.Serial, r.Source, encoded))
 		}
 	}
 	return err

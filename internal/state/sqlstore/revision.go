@@ -57,7 +57,7 @@ func (s *Store) Read(ctx context.Context, project, name string) (snapshot *Snaps
 	err = s.view(ctx, func(tx *sql.Tx) error {
 		stack, err := findStack(ctx, tx, project, name)
 		if err == nil {
-			snapshot, err = readLatest(ctx, tx, stack)
+			snapshot, err = s.readLatest(ctx, tx, stack)
 		}
 		return err
 	})
@@ -66,11 +66,11 @@ func (s *Store) Read(ctx context.Context, project, name string) (snapshot *Snaps
 
 // ReadRevision returns the source and state of a finished revision.
 func (s *Store) ReadRevision(ctx context.Context, stack Stack, serial uint64) (*Snapshot, error) {
-	return readRevision(ctx, s.db, stack, serial)
+	return s.readRevision(ctx, s.db, stack, serial)
 }
 
-func readRevision(ctx context.Context, q querier, stack Stack, serial uint64) (*Snapshot, error) {
-	snapshot, finished, err := readContents(ctx, q, stack, serial)
+func (s *Store) readRevision(ctx context.Context, q querier, stack Stack, serial uint64) (*Snapshot, error) {
+	snapshot, finished, err := s.readContents(ctx, q, stack, serial)
 	if err == nil && !finished {
 		return nil, fmt.Errorf("revision %d of stack %q: %w", serial, stack.Name, ErrNotFound)
 	}
@@ -78,14 +78,17 @@ func readRevision(ctx context.Context, q querier, stack Stack, serial uint64) (*
 }
 
 // readContents returns a nil snapshot for a revision that was never started, or is no longer kept.
-func readContents(ctx context.Context, q querier, stack Stack, serial uint64) (_ *Snapshot, finished bool, _ error) {
+func (s *Store) readContents(ctx context.Context, q querier, stack Stack, serial uint64) (_ *Snapshot, finished bool, _ error) {
 	snapshot := &Snapshot{Stack: stack, State: new(state.State)}
 	var encoded []byte
 	err := q.QueryRowContext(ctx, `SELECT source, state FROM contents WHERE stack_id = $1 AND serial = $2`, stack.ID, serial).Scan(&snapshot.Source, &encoded)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return nil, false, nil
-	case err == nil && len(encoded) > 0:
+	case err == nil:
+		err = s.unseal(ctx, q, stack.ID, &snapshot.Source, &encoded)
+	}
+	if err == nil && len(encoded) > 0 {
 		err = codec.Decode(encoded, snapshot.State, codec.State)
 	}
 	if err != nil {
@@ -95,8 +98,8 @@ func readContents(ctx context.Context, q querier, stack Stack, serial uint64) (_
 }
 
 // readLatest returns the last finished revision, or the unfinished one after it.
-func readLatest(ctx context.Context, q querier, stack Stack) (*Snapshot, error) {
-	last, finished, err := readContents(ctx, q, stack, stack.Serial)
+func (s *Store) readLatest(ctx context.Context, q querier, stack Stack) (*Snapshot, error) {
+	last, finished, err := s.readContents(ctx, q, stack, stack.Serial)
 	switch {
 	case err != nil:
 		return nil, err
@@ -106,12 +109,15 @@ func readLatest(ctx context.Context, q querier, stack Stack) (*Snapshot, error) 
 	case !finished:
 		return nil, fmt.Errorf("the store has lost revision %d of stack %q", stack.Serial, stack.Name)
 	}
-	next, _, err := readContents(ctx, q, stack, stack.Serial+1)
+	next, _, err := s.readContents(ctx, q, stack, stack.Serial+1)
 	if next == nil {
 		return last, err
 	}
 	batches, err := collect(ctx, q, func(rows *sql.Rows, batch *[]byte) error { return rows.Scan(batch) },
 		`SELECT batch FROM journal WHERE stack_id = $1 ORDER BY position`, stack.ID)
+	for i := 0; i < len(batches) && err == nil; i++ {
+		err = s.unseal(ctx, q, stack.ID, &batches[i])
+	}
 	if err == nil {
 		next.State, err = journal.Replay(last.State, batches)
 	}
@@ -123,8 +129,8 @@ func readLatest(ctx context.Context, q querier, stack Stack) (*Snapshot, error) 
 }
 
 // startRevision records who is making a revision, and from what source.
-func startRevision(ctx context.Context, q querier, stackID string, r Revision, source []byte) error {
-	return execAll(ctx, q, insertRevision(stackID, r), insertContents(stackID, r.Serial, source, nil))
+func (s *Store) startRevision(ctx context.Context, q querier, stackID string, r Revision, source []byte) error {
+	return execAll(ctx, q, insertRevision(stackID, r), s.insertContents(stackID, r.Serial, source, nil))
 }
 
 func insertRevision(stackID string, r Revision) statement {
@@ -132,22 +138,22 @@ func insertRevision(stackID string, r Revision) statement {
 		[]any{stackID, r.Serial, r.Who, r.Operation, r.Started.UnixMicro(), r.Status, r.Objects}}
 }
 
-func insertContents(stackID string, serial uint64, source, encodedState []byte) statement {
-	return statement{`INSERT INTO contents (stack_id, serial, source, state) VALUES ($1, $2, $3, $4)`, []any{stackID, serial, source, encodedState}}
+func (s *Store) insertContents(stackID string, serial uint64, source, encodedState []byte) statement {
+	return statement{`INSERT INTO contents (stack_id, serial, source, state) VALUES ($1, $2, $3, $4)`, []any{stackID, serial, s.seal(stackID, source), s.seal(stackID, encodedState)}}
 }
 
-// finishRevision stores s in place of the journal that led to it, and makes it the stack's latest.
-func finishRevision(ctx context.Context, q querier, stack Stack, s *state.State, status string) error {
-	encoded, err := codec.Encode(nil, s, codec.State)
+// finishRevision stores final in place of the journal that led to it, and makes it the stack's latest.
+func (s *Store) finishRevision(ctx context.Context, q querier, stack Stack, final *state.State, status string) error {
+	encoded, err := codec.Encode(nil, final, codec.State)
 	if err != nil {
 		return fmt.Errorf("the state %w", err)
 	}
 	return execAll(ctx, q,
 		statement{`DELETE FROM journal WHERE stack_id = $1`, []any{stack.ID}},
-		statement{`DELETE FROM contents WHERE stack_id = $1 AND serial <= $2 AND serial <> $3`, []any{stack.ID, int64(s.Serial) - keptRevisions, stack.Good}},
-		statement{`UPDATE contents SET state = $3 WHERE stack_id = $1 AND serial = $2`, []any{stack.ID, s.Serial, encoded}},
-		statement{`UPDATE revisions SET status = $3, objects = $4 WHERE stack_id = $1 AND serial = $2`, []any{stack.ID, s.Serial, status, len(s.Objects)}},
-		statement{`UPDATE stacks SET serial = $2, good = $3 WHERE id = $1`, []any{stack.ID, s.Serial, stack.Good}})
+		statement{`DELETE FROM contents WHERE stack_id = $1 AND serial <= $2 AND serial <> $3`, []any{stack.ID, int64(final.Serial) - keptRevisions, stack.Good}},
+		statement{`UPDATE contents SET state = $3 WHERE stack_id = $1 AND serial = $2`, []any{stack.ID, final.Serial, s.seal(stack.ID, encoded)}},
+		statement{`UPDATE revisions SET status = $3, objects = $4 WHERE stack_id = $1 AND serial = $2`, []any{stack.ID, final.Serial, status, len(final.Objects)}},
+		statement{`UPDATE stacks SET serial = $2, good = $3 WHERE id = $1`, []any{stack.ID, final.Serial, stack.Good}})
 }
 
 type statement struct {

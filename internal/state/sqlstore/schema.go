@@ -13,8 +13,11 @@ import (
 // is never edited. They keep to the SQL that both databases take, and times are
 // microseconds since 1970. A change to the codec needs a migration too, even an empty one.
 var migrations = [...]string{`
-CREATE TABLE hearth_schema (version INTEGER NOT NULL);
-INSERT INTO hearth_schema VALUES (0);
+CREATE TABLE hearth_schema (
+	version   INTEGER NOT NULL,
+	key_check BYTEA -- something sealed with the key, once the store is encrypted
+);
+INSERT INTO hearth_schema (version) VALUES (0);
 
 CREATE TABLE stacks (
 	id       TEXT PRIMARY KEY,
@@ -28,8 +31,13 @@ CREATE TABLE stacks (
 	bindings TEXT NOT NULL, -- JSON
 	serial   BIGINT NOT NULL, -- of the last finished revision, or 0
 	good     BIGINT NOT NULL, -- of the last one that was applied in full, or 0
+	details  TEXT NOT NULL, -- JSON
+	ticket   BIGINT NOT NULL DEFAULT 0, -- how many jobs it has been given
+	events   BIGINT NOT NULL DEFAULT 0, -- and how many events and messages
+	messages BIGINT NOT NULL DEFAULT 0,
 	UNIQUE (project, name)
 );
+CREATE INDEX stacks_by_age ON stacks (project, created);
 
 CREATE TABLE revisions (
 	stack_id  TEXT NOT NULL REFERENCES stacks ON DELETE CASCADE,
@@ -57,6 +65,42 @@ CREATE TABLE journal (
 	batch    BYTEA NOT NULL,
 	PRIMARY KEY (stack_id, position)
 );
+
+CREATE TABLE events (
+	stack_id TEXT NOT NULL REFERENCES stacks ON DELETE CASCADE,
+	position BIGINT NOT NULL, -- of the last event in the batch
+	batch    BYTEA NOT NULL,
+	PRIMARY KEY (stack_id, position)
+);
+
+CREATE TABLE inbox (
+	stack_id TEXT NOT NULL REFERENCES stacks ON DELETE CASCADE,
+	resource TEXT NOT NULL,
+	kind     TEXT NOT NULL,
+	position BIGINT NOT NULL,
+	posted   BIGINT NOT NULL,
+	body     BYTEA NOT NULL,
+	PRIMARY KEY (stack_id, resource, kind, position)
+);
+
+CREATE TABLE jobs (
+	stack_id TEXT PRIMARY KEY REFERENCES stacks ON DELETE CASCADE,
+	seen     BIGINT NOT NULL, -- when a server last had it in hand
+	body     BYTEA NOT NULL
+);
+
+CREATE TABLE documents (
+	kind     TEXT NOT NULL,
+	id       TEXT NOT NULL,
+	project  TEXT NOT NULL,
+	parent   TEXT NOT NULL,
+	stack_id TEXT REFERENCES stacks ON DELETE CASCADE,
+	created  BIGINT NOT NULL,
+	body     BYTEA NOT NULL,
+	PRIMARY KEY (kind, id)
+);
+CREATE INDEX documents_by_project ON documents (kind, project, parent);
+CREATE INDEX documents_by_stack ON documents (stack_id);
 `}
 
 var format = codec.Format{Name: "store", Version: len(migrations)}

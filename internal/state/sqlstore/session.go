@@ -38,6 +38,7 @@ type Session struct {
 	batches     int64 // in the journal
 	good        bool
 	interrupted bool
+	events      eventBuffer
 }
 
 // Lock takes the lock on a stack. If the last run crashed, its revision is finished
@@ -84,14 +85,18 @@ func (s *Session) load(ctx context.Context, project, name string) error {
 	if s.interrupted = latest.State.Serial != s.stack.Serial; !s.interrupted {
 		return nil
 	}
-	err = s.transact(func(tx *sql.Tx) error { return finishRevision(s.ctx, tx, s.stack, latest.State, Unfinished) })
+	err = s.transact(func(tx *sql.Tx) error { return s.store.finishRevision(s.ctx, tx, s.stack, latest.State, Unfinished) })
 	s.stack.Serial = latest.State.Serial
 	return err
 }
 
+func (s *Session) write(f func(writer) error) error {
+	return s.store.inTurn(func() error { return s.hold.write(f) })
+}
+
 // transact writes only while the lock is held, and no one else has finished a revision.
 func (s *Session) transact(f func(*sql.Tx) error) error {
-	return s.hold.write(func(w writer) error {
+	return s.write(func(w writer) error {
 		return transact(s.ctx, w, nil, func(tx *sql.Tx) error {
 			if s.exists {
 				if err := fenced(tx.ExecContext(s.ctx, `UPDATE stacks SET serial = serial WHERE id = $1 AND serial = $2`, s.stack.ID, s.stack.Serial)); err != nil {
@@ -131,8 +136,11 @@ func (s Stack) clone() Stack {
 // Source returns the source that was saved last.
 func (s *Session) Source() []byte { return s.source }
 
-// Save stores the status, reason, tags and bindings of stack, and source unless that
+// Save stores the status, reason, tags, details and bindings of stack, and source unless that
 // is nil. The first save creates the stack, with the ID given, and must precede any commit.
+//
+// A status that is not in progress ends the job that the stack had when it was locked.
+// If it has been given another since, the status is that job's, and stays.
 func (s *Session) Save(stack Stack, source []byte) error {
 	revised, err := s.save(stack.clone(), source)
 	if revised {
@@ -146,6 +154,7 @@ func (s *Session) save(given Stack, source []byte) (revised bool, err error) {
 	defer s.mu.Unlock()
 	stack := s.stack
 	stack.Status, stack.Reason, stack.Tags, stack.Bindings = given.Status, given.Reason, given.Tags, given.Bindings
+	stack.Details = given.Details
 	if source == nil {
 		source = s.source
 	}
@@ -157,14 +166,14 @@ func (s *Session) save(given Stack, source []byte) (revised bool, err error) {
 		stack.ID, stack.Created = cmp.Or(given.ID, stack.ID), stack.Updated
 	}
 	err = s.transact(func(tx *sql.Tx) error {
-		switch err := putStack(s.ctx, tx, stack, s.exists); {
+		switch err := s.putStatus(tx, stack); {
 		case err != nil || !revised:
 			return err
 		case s.started:
-			_, err = tx.ExecContext(s.ctx, `UPDATE contents SET source = $3 WHERE stack_id = $1 AND serial = $2`, stack.ID, stack.Serial+1, source)
+			_, err = tx.ExecContext(s.ctx, `UPDATE contents SET source = $3 WHERE stack_id = $1 AND serial = $2`, stack.ID, stack.Serial+1, s.store.seal(stack.ID, source))
 			return err
 		default:
-			return startRevision(s.ctx, tx, stack.ID, s.revision(), source)
+			return s.store.startRevision(s.ctx, tx, stack.ID, s.revision(), source)
 		}
 	})
 	if err != nil {
@@ -172,6 +181,30 @@ func (s *Session) save(given Stack, source []byte) (revised bool, err error) {
 	}
 	s.stack, s.source, s.exists, s.started = stack, source, true, s.started || revised
 	return revised, nil
+}
+
+func (s *Session) putStatus(tx *sql.Tx, stack Stack) error {
+	events := s.events.take()
+	if s.exists {
+		switch current, err := findStack(s.ctx, tx, stack.Project, stack.Name); {
+		case err != nil:
+			return err
+		case current.Ticket != stack.Ticket:
+			current.Bindings = stack.Bindings
+			return errors.Join(putStack(s.ctx, tx, current, true), addEvents(s.ctx, tx, stack.ID, events))
+		}
+	}
+	if stack.Status != s.stack.Status {
+		events = append(events, statusEvent(stack))
+	}
+	err := putStack(s.ctx, tx, stack, s.exists)
+	if err == nil && !stack.InProgress() && stack.Ticket > 0 {
+		_, err = tx.ExecContext(s.ctx, `DELETE FROM jobs WHERE stack_id = $1`, stack.ID)
+	}
+	if err != nil {
+		return err
+	}
+	return addEvents(s.ctx, tx, stack.ID, events)
 }
 
 func (s *Session) revision() Revision {
@@ -206,6 +239,9 @@ func (s *Session) Close() error {
 	if s.hold == nil {
 		return nil
 	}
+	s.flushEvents()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	err := s.finish()
 	if err != nil {
 		err = fmt.Errorf("finish the revision of stack %q (the next run recovers all that was reported done): %w", s.stack.Name, err)
@@ -227,7 +263,7 @@ func (s *Session) finish() error {
 			if err := s.start(tx); err != nil {
 				return err
 			}
-			return finishRevision(s.ctx, tx, stack, final, stack.Status)
+			return s.store.finishRevision(s.ctx, tx, stack, final, stack.Status)
 		})
 	case s.good && stack.Good != stack.Serial:
 		return s.transact(func(tx *sql.Tx) error {
@@ -242,7 +278,7 @@ func (s *Session) start(tx *sql.Tx) error {
 	if s.started {
 		return nil
 	}
-	return startRevision(s.ctx, tx, s.stack.ID, s.revision(), s.source)
+	return s.store.startRevision(s.ctx, tx, s.stack.ID, s.revision(), s.source)
 }
 
 // sessionLog is a session as its journal.Writer sees it.
@@ -271,9 +307,9 @@ func (s *Session) append(batch []byte) error {
 		s.started = true
 	}
 	s.batches++
-	return s.hold.write(func(w writer) error {
+	return s.write(func(w writer) error {
 		return fenced(w.ExecContext(s.ctx,
 			`INSERT INTO journal (stack_id, position, batch) SELECT id, $3, $4 FROM stacks WHERE id = $1 AND serial = $2`,
-			s.stack.ID, s.stack.Serial, s.batches, batch))
+			s.stack.ID, s.stack.Serial, s.batches, s.store.seal(s.stack.ID, batch)))
 	})
 }

@@ -21,6 +21,9 @@ import (
 	"hearth/internal/state/lock"
 )
 
+// sqliteConnections bounds the memory of a busy server, since each has its own cache.
+const sqliteConnections = 6
+
 // sqliteFile is the path of a SQLite database.
 type sqliteFile string
 
@@ -42,7 +45,13 @@ func openSQLite(path string) (_ *Store, err error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	db, err := sql.Open("sqlite", sqliteName(path)+"&_txlock=immediate&_pragma=synchronous(full)&_pragma=foreign_keys(on)&_pragma=secure_delete(fast)")
-	return &Store{db: db, dialect: sqliteFile(path)}, err
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(sqliteConnections)
+	db.SetMaxIdleConns(sqliteConnections)
+	db.SetConnMaxIdleTime(time.Minute)
+	return &Store{db: db, dialect: sqliteFile(path)}, nil
 }
 
 func sqliteName(path string) string {

@@ -29,9 +29,24 @@ type Stack struct {
 	Bindings map[string]Binding `json:"bindings"`
 	// Serial is that of the last finished revision, and Good that of the last
 	// one that was applied in full. Each is 0 if there is none.
-	Serial uint64 `json:"serial"`
-	Good   uint64 `json:"good"`
+	Serial  uint64  `json:"serial"`
+	Good    uint64  `json:"good"`
+	Details Details `json:"details,omitzero"`
+	// Ticket counts the jobs that the stack has been given.
+	Ticket int64 `json:"-"`
 }
+
+// Details are what only the API says of a stack.
+type Details struct {
+	Owner          string `json:"owner,omitempty"`
+	TimeoutMinutes int    `json:"timeout_minutes,omitempty"`
+	Rollback       bool   `json:"rollback,omitempty"`
+	// Changed is when the last operation after the create began.
+	Changed time.Time `json:"changed,omitzero"`
+}
+
+// InProgress reports whether an operation has begun, and not ended.
+func (s Stack) InProgress() bool { return strings.HasSuffix(s.Status, "_IN_PROGRESS") }
 
 // Binding is the place in a cloud where a stack's objects are.
 type Binding struct {
@@ -43,6 +58,10 @@ type Binding struct {
 type Filter struct {
 	Project *string
 	Name    string
+	// FirstID and LastID, if set, bound the ID.
+	FirstID, LastID string
+	// Newest, if not 0, selects that many of the stacks made last, and lists them in that order.
+	Newest int
 }
 
 // List returns stacks by project and name.
@@ -55,8 +74,19 @@ func (s *Store) Find(ctx context.Context, project, name string) (Stack, error) {
 	return findStack(ctx, s.db, project, name)
 }
 
+// ByID returns one stack, of whatever project.
+func (s *Store) ByID(ctx context.Context, id string) (Stack, error) { return stackByID(ctx, s.db, id) }
+
+func stackByID(ctx context.Context, q querier, id string) (Stack, error) {
+	return oneStack(ctx, q, id, Filter{FirstID: id, LastID: id})
+}
+
 func findStack(ctx context.Context, q querier, project, name string) (Stack, error) {
-	stacks, err := listStacks(ctx, q, Filter{Project: &project, Name: name})
+	return oneStack(ctx, q, name, Filter{Project: &project, Name: name})
+}
+
+func oneStack(ctx context.Context, q querier, name string, filter Filter) (Stack, error) {
+	stacks, err := listStacks(ctx, q, filter)
 	switch {
 	case err != nil:
 		return Stack{}, err
@@ -67,44 +97,52 @@ func findStack(ctx context.Context, q querier, project, name string) (Stack, err
 }
 
 func listStacks(ctx context.Context, q querier, filter Filter) ([]Stack, error) {
-	query := `SELECT id, project, name, status, reason, created, updated, tags, bindings, serial, good FROM stacks WHERE true`
+	query := `SELECT id, project, name, status, reason, created, updated, tags, bindings, serial, good, details, ticket FROM stacks WHERE true`
 	var args []any
-	where := func(column string, value any) {
+	where := func(test string, value any) {
 		args = append(args, value)
-		query += fmt.Sprintf(" AND %s = $%d", column, len(args))
+		query += fmt.Sprintf(" AND %s $%d", test, len(args))
 	}
 	if filter.Project != nil {
-		where("project", *filter.Project)
+		where("project =", *filter.Project)
 	}
 	if filter.Name != "" {
-		where("name", filter.Name)
+		where("name =", filter.Name)
+	}
+	if filter.FirstID != "" {
+		where("id >=", filter.FirstID)
+		where("id <=", filter.LastID)
+	}
+	if filter.Newest > 0 {
+		return collect(ctx, q, scanStack, fmt.Sprintf("%s ORDER BY created DESC LIMIT %d", query, filter.Newest), args...)
 	}
 	return collect(ctx, q, scanStack, query+` ORDER BY project, name`, args...)
 }
 
 func scanStack(rows *sql.Rows, s *Stack) error {
 	var created, updated int64
-	var tags, bindings []byte
-	err := rows.Scan(&s.ID, &s.Project, &s.Name, &s.Status, &s.Reason, &created, &updated, &tags, &bindings, &s.Serial, &s.Good)
+	var tags, bindings, details []byte
+	err := rows.Scan(&s.ID, &s.Project, &s.Name, &s.Status, &s.Reason, &created, &updated, &tags, &bindings, &s.Serial, &s.Good, &details, &s.Ticket)
 	if err != nil {
 		return err
 	}
 	s.Created, s.Updated = time.UnixMicro(created).UTC(), time.UnixMicro(updated).UTC()
-	return errors.Join(json.Unmarshal(tags, &s.Tags), json.Unmarshal(bindings, &s.Bindings))
+	return errors.Join(json.Unmarshal(tags, &s.Tags), json.Unmarshal(bindings, &s.Bindings), json.Unmarshal(details, &s.Details))
 }
 
 // putStack stores s. Its identity, creation time and serials are written only once.
 func putStack(ctx context.Context, q querier, s Stack, exists bool) error {
 	tags, _ := json.Marshal(s.Tags) // only strings
 	bindings, _ := json.Marshal(s.Bindings)
+	details, _ := json.Marshal(s.Details)
 	// A provider's message may hold anything, and PostgreSQL takes only text.
 	reason := strings.ToValidUTF8(strings.ReplaceAll(s.Reason, "\x00", ""), "\uFFFD")
-	query := `UPDATE stacks SET status = $2, reason = $3, updated = $4, tags = $5, bindings = $6 WHERE id = $1`
-	args := []any{s.ID, s.Status, reason, s.Updated.UnixMicro(), string(tags), string(bindings)}
+	query := `UPDATE stacks SET status = $2, reason = $3, updated = $4, tags = $5, bindings = $6, details = $7 WHERE id = $1`
+	args := []any{s.ID, s.Status, reason, s.Updated.UnixMicro(), string(tags), string(bindings), string(details)}
 	if !exists {
 		query = `
-			INSERT INTO stacks (id, status, reason, updated, tags, bindings, project, name, created, serial, good)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`
+			INSERT INTO stacks (id, status, reason, updated, tags, bindings, details, project, name, created, serial, good)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`
 		args = append(args, s.Project, s.Name, s.Created.UnixMicro(), s.Serial, s.Good)
 	}
 	_, err := q.ExecContext(ctx, query, args...)

@@ -5,6 +5,9 @@
 // stores the whole state once, at its end. One writer holds a stack at a time;
 // the lock dies with its holder, and a holder that lost it can write nothing more.
 // Readers take no lock, and see every commit so far.
+//
+// Events, the inbox, jobs and documents are written outside that lock, so that a
+// writer who waits for one of them does not keep it out.
 package sqlstore
 
 import (
@@ -13,6 +16,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"hearth/internal/state/lock"
 )
@@ -21,6 +26,10 @@ import (
 type Store struct {
 	db      *sql.DB
 	dialect dialect
+	key     atomic.Pointer[key]
+	// writing queues this process's writers to a file, whom SQLite would make sleep and retry.
+	writing sync.Mutex
+	watches watches
 }
 
 // dialect is all that differs between the databases. Both take $1 for a parameter.
@@ -81,7 +90,10 @@ func open(ctx context.Context, location string, upgrade bool) (s *Store, err err
 	if err != nil {
 		return nil, fmt.Errorf("open the store: %w", err)
 	}
-	if err := s.prepare(ctx, upgrade); err != nil {
+	if err = s.prepare(ctx, upgrade); err == nil {
+		err = s.loadKey(ctx, s.db)
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store %s: %w", s, err), s.Close())
 	}
 	return s, nil
@@ -103,6 +115,45 @@ func transact(ctx context.Context, w writer, options *sql.TxOptions, f func(*sql
 		return err
 	}
 	return tx.Commit()
+}
+
+// Shared returns the database if it is one that several machines may use, and else nil.
+func (s *Store) Shared() *sql.DB {
+	if s.dialect.shared() {
+		return s.db
+	}
+	return nil
+}
+
+// Ping reports whether the database answers, with a schema that this Hearth can use.
+func (s *Store) Ping(ctx context.Context) error {
+	version, err := schemaVersion(ctx, s.db)
+	if err != nil {
+		return err
+	}
+	return format.Check(version)
+}
+
+func (s *Store) inTurn(write func() error) error {
+	if !s.dialect.shared() {
+		s.writing.Lock()
+		defer s.writing.Unlock()
+	}
+	return write()
+}
+
+// change runs f in a transaction that holds no stack's lock.
+func (s *Store) change(ctx context.Context, f func(*sql.Tx) error) error {
+	return s.inTurn(func() error {
+		return transact(ctx, s.db, nil, func(tx *sql.Tx) error {
+			if s.dialect.shared() { // a process that is paused here must not hold up the others
+				if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '10s'`); err != nil {
+					return err
+				}
+			}
+			return f(tx)
+		})
+	})
 }
 
 // view runs f on one consistent picture of the database.

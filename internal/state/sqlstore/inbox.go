@@ -1,0 +1,141 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"sync"
+	"time"
+)
+
+const (
+	// MaxMessages bounds the messages of one kind that one resource may have.
+	MaxMessages = 10_000
+	// pollInterval is how soon Await sees what another process wrote.
+	pollInterval = 500 * time.Millisecond
+)
+
+// ErrFull says that a limit on what may be stored has been reached.
+var ErrFull = errors.New("the limit has been reached")
+
+// Mailbox names the messages of one kind for one resource. They go with their stack.
+type Mailbox struct {
+	StackID string
+	// Resource is whatever sender and receiver agree on, such as an address or an ID.
+	Resource string
+	Kind     string
+}
+
+// Message is something said to a stack from outside its lock: a signal, or that a hook is cleared.
+type Message struct {
+	// Position rises in the order in which a stack's messages became visible.
+	Position int64
+	Posted   time.Time
+	Body     []byte
+}
+
+// Post returns once the message is durable. Its error may be ErrNotFound or ErrFull.
+func (s *Store) Post(ctx context.Context, to Mailbox, body []byte) error {
+	defer s.watches.wake(to.StackID)
+	return s.change(ctx, func(tx *sql.Tx) error {
+		position, err := advance(ctx, tx, to.StackID, "messages", 1)
+		if err == nil {
+			err = checkRoom(ctx, tx, MaxMessages, `SELECT count(*) FROM inbox WHERE stack_id = $1 AND resource = $2 AND kind = $3`, to.StackID, to.Resource, to.Kind)
+		}
+		if err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `INSERT INTO inbox (stack_id, resource, kind, position, posted, body) VALUES ($1, $2, $3, $4, $5, $6)`,
+			to.StackID, to.Resource, to.Kind, position, now().UnixMicro(), s.wrap(to.StackID, body))
+		return err
+	})
+}
+
+// checkRoom returns ErrFull if a query counts limit or more. A limit of 0 is none.
+func checkRoom(ctx context.Context, q querier, limit int, query string, args ...any) error {
+	if limit == 0 {
+		return nil
+	}
+	var n int
+	if err := q.QueryRowContext(ctx, query, args...).Scan(&n); err != nil || n < limit {
+		return err
+	}
+	return ErrFull
+}
+
+// Messages lists a mailbox, oldest first.
+func (s *Store) Messages(ctx context.Context, box Mailbox) ([]Message, error) {
+	messages, err := collect(ctx, s.db, func(rows *sql.Rows, m *Message) error {
+		var posted int64
+		err := rows.Scan(&m.Position, &posted, &m.Body)
+		m.Posted = time.UnixMicro(posted).UTC()
+		return err
+	}, `SELECT position, posted, body FROM inbox WHERE stack_id = $1 AND resource = $2 AND kind = $3 ORDER BY position`, box.StackID, box.Resource, box.Kind)
+	for i := 0; i < len(messages) && err == nil; i++ {
+		err = s.unwrap(ctx, s.db, box.StackID, &messages[i].Body)
+	}
+	return messages, err
+}
+
+// Discard removes a mailbox's messages up to and including a position.
+func (s *Store) Discard(ctx context.Context, box Mailbox, through int64) error {
+	return s.change(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `DELETE FROM inbox WHERE stack_id = $1 AND resource = $2 AND kind = $3 AND position <= $4`, box.StackID, box.Resource, box.Kind, through)
+		return err
+	})
+}
+
+// Await calls check until it says that it is done or fails, or ctx ends: now, and again
+// whenever the stack may have been given a message, a document or a job.
+func (s *Store) Await(ctx context.Context, stackID string, check func() (done bool, err error)) error {
+	woken, stop := s.watches.add(stackID)
+	defer stop()
+	for ticks := time.Tick(pollInterval); ; {
+		if done, err := check(); done || err != nil {
+			return err
+		}
+		select {
+		case <-woken:
+		case <-ticks:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// watches spares those in this process the wait for their next poll.
+type watches struct {
+	mu      sync.Mutex
+	byStack map[string]map[chan struct{}]bool
+}
+
+func (w *watches) add(stackID string) (woken chan struct{}, stop func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.byStack == nil {
+		w.byStack = map[string]map[chan struct{}]bool{}
+	}
+	if w.byStack[stackID] == nil {
+		w.byStack[stackID] = map[chan struct{}]bool{}
+	}
+	woken = make(chan struct{}, 1)
+	w.byStack[stackID][woken] = true
+	return woken, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if delete(w.byStack[stackID], woken); len(w.byStack[stackID]) == 0 {
+			delete(w.byStack, stackID)
+		}
+	}
+}
+
+func (w *watches) wake(stackID string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for woken := range w.byStack[stackID] {
+		select {
+		case woken <- struct{}{}:
+		default:
+		}
+	}
+}

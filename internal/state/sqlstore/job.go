@@ -1,0 +1,102 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+)
+
+// ErrChanged says that a stack is no longer as it was when a job was made for it.
+var ErrChanged = errors.New("the stack has changed")
+
+// Submit gives a stack a job, in place of any that it had, and stores its status, reason, tags,
+// details and bindings with it. The job stays until a session ends it: see Session.Save.
+//
+// A stack whose Created is zero is added, unless its name is taken (ErrExists) or its project has
+// most stacks already (ErrFull; 0 is no limit). Any other must have had no job since it was read (ErrChanged).
+func (s *Store) Submit(ctx context.Context, stack Stack, job []byte, most int) error {
+	defer s.watches.wake(stack.ID)
+	exists := !stack.Created.IsZero()
+	if stack.Updated = now(); !exists {
+		stack.Created = stack.Updated
+	}
+	return s.change(ctx, func(tx *sql.Tx) error {
+		if !exists {
+			if err := s.admit(ctx, tx, stack, most); err != nil {
+				return err
+			}
+		}
+		if err := putStack(ctx, tx, stack, exists); err != nil {
+			return err
+		}
+		switch ticket, err := advance(ctx, tx, stack.ID, "ticket", 1); {
+		case err != nil:
+			return err
+		case ticket != stack.Ticket+1:
+			return ErrChanged
+		}
+		_, err := tx.ExecContext(ctx, `
+			INSERT INTO jobs (stack_id, seen, body) VALUES ($1, $2, $3)
+			ON CONFLICT (stack_id) DO UPDATE SET seen = excluded.seen, body = excluded.body`,
+			stack.ID, stack.Updated.UnixMicro(), s.wrap(stack.ID, job))
+		if err != nil {
+			return err
+		}
+		return addEvents(ctx, tx, stack.ID, []Event{statusEvent(stack)})
+	})
+}
+
+func (s *Store) admit(ctx context.Context, tx *sql.Tx, stack Stack, most int) error {
+	if s.dialect.shared() { // or two could take the same name, or the last place
+		if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, lockKey("project "+stack.Project)); err != nil {
+			return err
+		}
+	}
+	if _, err := findStack(ctx, tx, stack.Project, stack.Name); err == nil {
+		return ErrExists
+	} else if !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	return checkRoom(ctx, tx, most, `SELECT count(*) FROM stacks WHERE project = $1`, stack.Project)
+}
+
+// Job returns a stack and its job, which is nil if it has none. Its error may be ErrNotFound.
+func (s *Store) Job(ctx context.Context, stackID string) (stack Stack, job []byte, err error) {
+	err = s.view(ctx, func(tx *sql.Tx) error {
+		if stack, err = stackByID(ctx, tx, stackID); err != nil {
+			return err
+		}
+		if err := tx.QueryRowContext(ctx, `SELECT body FROM jobs WHERE stack_id = $1`, stackID).Scan(&job); err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		return s.unwrap(ctx, tx, stackID, &job)
+	})
+	return stack, job, err
+}
+
+// Unattended notes that the caller has the jobs of some stacks in hand, and returns the stacks
+// of those that no one has had for a while. Each is returned to one caller in that while.
+func (s *Store) Unattended(ctx context.Context, inHand []string, while time.Duration) (stackIDs []string, err error) {
+	var some bool // an idle store is not written to
+	if err := s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM jobs)`).Scan(&some); err != nil || !some {
+		return nil, err
+	}
+	// No transaction spans these, so that a server which is paused holds no row.
+	err = s.inTurn(func() (err error) {
+		at := now()
+		for _, id := range inHand {
+			if _, err := s.db.ExecContext(ctx, `UPDATE jobs SET seen = $2 WHERE stack_id = $1`, id, at.UnixMicro()); err != nil {
+				return err
+			}
+		}
+		query := `SELECT stack_id FROM jobs WHERE seen <= $2`
+		if s.dialect.shared() {
+			query += ` FOR UPDATE SKIP LOCKED`
+		}
+		stackIDs, err = collect(ctx, s.db, func(rows *sql.Rows, id *string) error { return rows.Scan(id) },
+			`UPDATE jobs SET seen = $1 WHERE stack_id IN (`+query+`) RETURNING stack_id`, at.UnixMicro(), at.Add(-while).UnixMicro())
+		return err
+	})
+	return stackIDs, err
+}
