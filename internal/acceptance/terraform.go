@@ -48,19 +48,42 @@ func (c *configuration) locate(ctx context.Context, s *subject) (_ stack.Subject
 	if c.run.Module != nil {
 		d.KeyPrefix = c.run.Module.Key + "."
 	}
-	d.Compile.Extra, d.Compile.Providers = s.vars.scope.Variables, map[config.ProviderName]*config.Provider{}
-	for name, p := range c.run.Providers {
-		d.Compile.Providers[name] = p.Provider
-	}
+	d.Compile.Extra, d.Compile.Providers = s.vars.scope.Variables, c.providers()
 	return d, diags
+}
+
+// providers returns the run's provider blocks, less those that its modules have no
+// use for. Such a block is for another run, and may read one that is yet to come.
+func (c *configuration) providers() map[config.ProviderName]*config.Provider {
+	tree, diags := c.root.Loader.Tree(c.root.Tree.Dir, c.root.Tree.Options())
+	if c.run.Module != nil {
+		tree, diags = c.run.Module.Tree(c.root.Loader, c.root.Tree)
+	}
+	var required map[addr.Source][]string
+	if !diags.HasErrors() { // or else Open reports them
+		required = tree.Requirements()
+	}
+	blocks := map[config.ProviderName]*config.Provider{}
+	for name, p := range c.run.Providers {
+		if required != nil {
+			if _, used := required[tree.ProviderSource(name.Name)]; !used {
+				continue
+			}
+		}
+		blocks[name] = p.Provider
+	}
+	return blocks
 }
 
 func (c *configuration) evaluator(ctx context.Context, s *subject, p *plan.Plan) (evaluator, hcl.Diagnostics) {
 	root, diags := s.Inspect(ctx, p)
+	// Evaluating an output again would call timestamp() and uuid() again.
+	names := maps.Clone(s.vars.scope.Variables)
+	names["output"] = cty.ObjectVal(s.outputs(p))
 	return evaluator{
-		value: func(e hcl.Expression) (cty.Value, hcl.Diagnostics) { return s.Eval(root, e, s.vars.scope.Variables) },
+		value: func(e hcl.Expression) (cty.Value, hcl.Diagnostics) { return s.Eval(root, e, names) },
 		context: func(e hcl.Expression) *hcl.EvalContext {
-			scope, _ := s.Context(root, e.Variables(), s.vars.scope.Variables) // value has reported any problem
+			scope, _ := s.Context(root, e.Variables(), names) // value has reported any problem
 			return scope
 		},
 	}, diags

@@ -2,8 +2,9 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"os"
-	"strings"
+	"path/filepath"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
@@ -24,7 +25,8 @@ func (inv *invocation) writePage(s *stack.Stack, p *plan.Plan) hcl.Diagnostics {
 		return nil
 	}
 	const failure = "Cannot write the plan's page"
-	model, err := page.OfPlan(strings.TrimSuffix("Plan for "+s.Title(), " for "), p, s.Schema)
+	dir, _ := os.Getwd() // only for a title
+	model, err := page.OfPlan(cmp.Or(s.Title(), filepath.Base(dir)), p, s.Schema)
 	if err != nil {
 		return diag.FromError(failure, err)
 	}

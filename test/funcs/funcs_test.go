@@ -133,12 +133,12 @@ func compare(t *testing.T, calls []string, mayFail bool) {
 	t.Logf("%d calls, of which both refuse %d", len(calls), refused)
 }
 
-// lenient reports a call that Hearth may answer where OpenTofu fails: newer
-// releases of cty accept more, and OpenTofu crashes on sensitive template variables.
+// lenient reports a call that Hearth may answer where OpenTofu fails. Newer releases of cty
+// accept more, and OpenTofu trips over sensitive template variables and the lowest address.
 func lenient(call string) bool {
 	name, _, _ := strings.Cut(call, "(")
 	return name == "signum" || name == "contains" && strings.HasSuffix(strings.TrimRight(call, ")"), "null") ||
-		name == "templatestring" && strings.Contains(call, "sensitive({")
+		name == "templatestring" && strings.Contains(call, "sensitive({") || strings.HasPrefix(call, `cidrsubnets("0.0.0.0/`)
 }
 
 type result struct{ Value, Type, Unknown, Sensitive any }

@@ -123,7 +123,7 @@ outputs:
 `, strings.ReplaceAll(hostile, "/", ""), hostile)})
 	page := p.plan("-stack=hostile", "-t=stack.yaml", "-P", "secret=plum-orchard", "-show-sensitive")
 	page.screenshot("hostile")
-	page.shows("title:not(svg *)", `Plan for stack "hostile"`)
+	page.shows("title:not(svg *)", `stack "hostile"`)
 	page.shows("img")
 	page.shows(".chip", "+ 2 create")
 	if edges := page.texts(".edge"); len(edges) != 1 {

@@ -105,7 +105,7 @@ func Trees(loader *config.Loader, root *config.Tree, dir string) (trees []*confi
 			if run.Module == nil || more.HasErrors() {
 				continue
 			}
-			tree, loading := run.Module.tree(loader, root)
+			tree, loading := run.Module.Tree(loader, root)
 			if diags = append(diags, loading...); !loading.HasErrors() {
 				trees = append(trees, tree)
 			}
@@ -127,7 +127,8 @@ func (m *Module) Dir(root *config.Tree) (string, hcl.Diagnostics) {
 	return root.Options().Resolve(config.Request{Key: m.Key, Source: m.Source, Version: m.Version, Parent: root, Range: m.Range})
 }
 
-func (m *Module) tree(loader *config.Loader, root *config.Tree) (*config.Tree, hcl.Diagnostics) {
+// Tree loads the module and all that it calls.
+func (m *Module) Tree(loader *config.Loader, root *config.Tree) (*config.Tree, hcl.Diagnostics) {
 	dir, diags := m.Dir(root)
 	if diags.HasErrors() {
 		return nil, diags

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"hearth/internal/addr"
 	"hearth/internal/render"
 )
 
@@ -12,6 +13,7 @@ import (
 func (g *Graph) Fold(most int) {
 	for parent, members := range g.children() {
 		if len(members) > most {
+			slices.SortFunc(members, func(a, b int) int { return addr.Natural(g.Nodes[a].Label, g.Nodes[b].Label) })
 			members = g.foldByType(parent, members, most)
 		}
 		g.foldRuns(parent, members, most)
@@ -70,7 +72,7 @@ func (g *Graph) foldRuns(parent int, members []int, most int) {
 			if _, end, ok := strings.Cut(last, " … "); ok {
 				last = end
 			}
-			runs = append(runs, g.gather(parent, run, first+" … "+last, g.Nodes[parent].Type))
+			runs = append(runs, g.gather(parent, run, first+" … "+last, g.Nodes[run[0]].Type))
 		}
 		members = runs
 	}
