@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"hearth/internal/addr"
 	"hearth/internal/diag"
 	"hearth/internal/heat/value"
 	"hearth/internal/lang/heat/expr"
@@ -215,10 +214,9 @@ func (r *resource) memberAttribute(env program.Env, name string, path []value.Va
 	if inner == nil {
 		return value.Unknown(), nil
 	}
-	i, found := slices.BinarySearchFunc(inner.resources, name, func(m *resource, name string) int { return addr.Natural(m.name, name) })
-	switch {
-	case found:
-		return inner.resources[i].read(within, path)
+	switch member := inner.find(name); {
+	case member != nil:
+		return member.read(within, path)
 	case !inner.sampled:
 		return value.Null(), attributeError("Unknown member", "The group %q has no member %q.", r.name, name)
 	case len(inner.resources) > 0:

@@ -9,7 +9,6 @@ import (
 	"hearth/internal/heat/value"
 	"hearth/internal/lang/heat/expr"
 	"hearth/internal/lang/heat/funcs"
-	"hearth/internal/plan"
 	"hearth/internal/program"
 	"hearth/internal/provider/native"
 )
@@ -228,41 +227,6 @@ func (o *opening) resourceGroup() roster {
 
 func mentions(v value.Value, text string) bool {
 	return strings.Contains(v.AsString(), text) || slices.ContainsFunc(v.Items(), func(item value.Value) bool { return mentions(item, text) })
-}
-
-// removals works out which numbers a ResourceGroup skips.
-func (o *opening) removals(list *roster) {
-	policies := o.config.Properties.Get("removal_policies")
-	list.skipped = removalEntries(policies)
-	if change := o.change(); change != nil && change.Action == plan.Update {
-		before := removalEntries(native.Part(change.Before, "properties", "removal_policies"))
-		for _, entry := range list.skipped {
-			if _, err := strconv.Atoi(entry); err != nil && entry != "" && !slices.Contains(before, entry) {
-				shown := value.String(entry).SensitiveIf(policies.HasSensitive()).String()
-				o.refuse("removal_policies", "Hearth removes a member by its number, and "+shown+" is not one. The attribute refs_map gives each member's number.")
-			}
-		}
-	}
-	if o.validating() {
-		// Only the state says what earlier updates removed.
-		o.inner.sampled = !policies.IsWhollyKnown() || !o.level.ValidateOnly
-		return
-	}
-	removed := native.Part(o.object, "attributes", "removed_rsrc_list")
-	if list.skipped = removed.AsStrings(); !removed.IsWhollyKnown() {
-		list.count = value.Unknown()
-	}
-}
-
-func removalEntries(policies value.Value) (entries []string) {
-	for _, policy := range policies.Items() {
-		for _, entry := range policy.Get("resource_list").Items() {
-			if entry.IsKnown() {
-				entries = append(entries, entry.Str())
-			}
-		}
-	}
-	return entries
 }
 
 func (o *opening) resourceChain() roster {

@@ -10,6 +10,7 @@ package heat
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -61,12 +62,17 @@ type compiler struct {
 	env    *environment.Environment
 	// reported is what Compile returned, which a walk does not repeat.
 	reported hcl.Diagnostics
+	standing func() inspection
 }
 
 // Compile returns a nil stack only if nothing more can be checked. To report
 // every error, validate a stack that is not nil even if there are errors here.
 func Compile(b *Bundle, options Options) (*Stack, hcl.Diagnostics) {
 	c := &compiler{Options: options, bundle: b}
+	c.standing = sync.OnceValue(func() (i inspection) {
+		i.stack, i.env, i.diags = options.Standing()
+		return i
+	})
 	diags := c.mergeEnvironments()
 	f, problems := c.file(b.Template, nil)
 	if diags = append(diags, problems...); f == nil {

@@ -82,13 +82,6 @@ func (in *instance) build(reads []read) (*program.Scope, hcl.Diagnostics) {
 	return scope, b.Diags
 }
 
-func (in *instance) find(name string) *resource {
-	if i, ok := in.template.Resources.Index(name); ok {
-		return in.resources[i]
-	}
-	return nil
-}
-
 func (b builder) report(doubtful bool, diags hcl.Diagnostics) {
 	if doubtful {
 		diags = expr.Doubt(diags)

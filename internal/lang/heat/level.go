@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"hearth/internal/addr"
 	"hearth/internal/diag"
 	"hearth/internal/heat/value"
 	"hearth/internal/lang/heat/document"
@@ -56,6 +57,21 @@ func (r *resource) inside(id value.Value) *level {
 		l.name = value.String(outer.name.AsString() + "-" + r.name + "-" + text[max(0, len(text)-12):])
 	}
 	return l
+}
+
+// find returns the resource called name, or nil.
+func (l *level) find(name string) *resource {
+	var i int
+	var found bool
+	if l.body != nil {
+		i, found = l.body.template.Resources.Index(name)
+	} else {
+		i, found = slices.BinarySearchFunc(l.resources, name, func(m *resource, name string) int { return addr.Natural(m.name, name) })
+	}
+	if !found {
+		return nil
+	}
+	return l.resources[i]
 }
 
 // arn is how CloudFormation identifies the stack.

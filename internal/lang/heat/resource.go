@@ -159,6 +159,10 @@ func (r *resource) bind(env program.Env, _ *provider.Schema) (*program.Body, hcl
 				return cty.DynamicVal, nil
 			}
 			config, diags := r.configure(env)
+			if env.Phase() != program.Inspect {
+				names, problems := r.memberNames(config.Properties)
+				config.MemberNames, diags = names, append(diags, problems...)
+			}
 			if diags = r.report(env, diags); diags.HasErrors() {
 				return cty.NilVal, diags
 			}

@@ -31,6 +31,9 @@ func removedMembers(c *native.Change) (value.Value, error) {
 	}
 	for _, policy := range policies.Items() {
 		for _, name := range policy.Get("resource_list").AsStrings() {
+			if member := c.MemberNames.Get(name); !member.IsNull() {
+				name = member.AsString()
+			}
 			if c.Prior == nil || slices.Contains(before, name) || isMember(name, c.Prior.Get("count").AsInt(), before) {
 				removed = append(removed, name)
 			}

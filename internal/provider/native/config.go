@@ -19,11 +19,14 @@ type Config struct {
 	StackName, StackID value.Value
 	// SoftwareConfigs comes from Library.For.
 	SoftwareConfigs value.Value
+	// MemberNames gives a ResourceGroup the name of each member that its removal policies name by reference.
+	MemberNames value.Value
 }
 
 // Encode returns the value for program.Body.Config.
 func (c Config) Encode() cty.Value {
-	b := c.entries().Set("stack_id", c.StackID).Set("stack_name", c.StackName).Set("software_configs", c.SoftwareConfigs)
+	b := c.entries().Set("stack_id", c.StackID).Set("stack_name", c.StackName).
+		Set("software_configs", c.SoftwareConfigs).Set("member_names", c.MemberNames)
 	return value.Encode(sorted(b.Map(), true))
 }
 
@@ -45,6 +48,7 @@ func configOf(v value.Value) Config {
 		Properties: v.Get("properties"), UpdatePolicy: v.Get("update_policy"),
 		Metadata: v.Get("metadata"), ExternalID: v.Get("external_id"), Snapshot: v.Get("deletion_policy").Truthy(),
 		StackName: v.Get("stack_name"), StackID: v.Get("stack_id"), SoftwareConfigs: v.Get("software_configs"),
+		MemberNames: v.Get("member_names"),
 	}
 }
 

@@ -40,10 +40,10 @@ func getResource(ev *Evaluator, _ *Expr, arg value.Value) (value.Value, error) {
 }
 
 func ref(ev *Evaluator, _ *Expr, arg value.Value) (value.Value, error) {
-	if ev.Context.IsResource(arg.AsString()) {
+	if arg.Kind() == value.KindString && ev.Context.IsResource(arg.AsString()) {
 		return ev.Context.Reference(arg.AsString())
 	}
-	return ev.Context.Parameter(arg.AsString())
+	return named("parameter", arg, ev.Context.Parameter)
 }
 
 func getAttr(ev *Evaluator, e *Expr, args value.Value) (value.Value, error) {

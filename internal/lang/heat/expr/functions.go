@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"hearth/internal/heat/value"
 	"hearth/internal/lang/heat/funcs"
@@ -118,17 +119,17 @@ func cfnFunctions() []*function {
 	cfn, early := between(AWS, HeatCFN), between(AWS, Icehouse)
 	return []*function{
 		{name: "Ref", values: early, successor: "get_param or get_resource", role: either, call: ref,
-			usage: "a name", shaped: func(args *Expr) bool { return args.is(value.KindString) }},
+			usage: "a name", shaped: func(args *Expr) bool { return !mapOrCall(args) && !args.is(value.KindList) }},
 		{name: "Ref", conditions: only(AWS), call: getParam},
 		{name: "Fn::GetAtt", values: cfn, role: attribute, usage: "[resource, attribute]", shaped: exactly(2), call: getAttr},
 		{name: "Fn::If", values: only(AWS), role: choice, usage: "[condition, if true, if false]", shaped: exactly(3)},
-		{name: "Fn::FindInMap", values: cfn, conditions: only(AWS), usage: "[map, key, key]", shaped: exactly(3),
+		{name: "Fn::FindInMap", values: cfn, conditions: only(AWS), usage: "[map, key, key]", shaped: unpacks(3),
 			call: func(ev *Evaluator, _ *Expr, args value.Value) (value.Value, error) {
 				return funcs.FindInMap(ev.Context.Mappings(), args)
 			}},
 		{name: "Fn::GetAZs", values: early, successor: "a parameter", role: zones,
 			call: func(ev *Evaluator, _ *Expr, _ value.Value) (value.Value, error) { return ev.Context.Zones(), nil }},
-		{name: "Fn::Select", values: between(AWS, Kilo), successor: "a path in get_param or get_attr", usage: "[index, collection]", shaped: exactly(2), pure: funcs.Select},
+		{name: "Fn::Select", values: between(AWS, Kilo), successor: "a path in get_param or get_attr", usage: "[index, collection]", shaped: unpacks(2), pure: funcs.Select},
 		{name: "Fn::Join", values: early, successor: "list_join", usage: "[delimiter, list]", shaped: exactly(2), pure: funcs.JoinStrings},
 		{name: "Fn::Split", values: early, successor: "str_split", usage: "[delimiter, text]", shaped: exactly(2), call: split},
 		{name: "Fn::Replace", values: early, successor: "str_replace", usage: "[params, template]",
@@ -139,7 +140,7 @@ func cfnFunctions() []*function {
 		{name: "Fn::Base64", values: early, successor: "the text itself", pure: funcs.Base64},
 		{name: "Fn::MemberListToMap", values: early, successor: "a json parameter", usage: "[key name, value name, list]", pure: funcs.MemberListToMap,
 			shaped: func(args *Expr) bool {
-				return args.length() == 3 && args.Item(0).is(value.KindString) && args.Item(1).is(value.KindString)
+				return unpacks(3)(args) && (args.length() < 0 || args.Item(0).is(value.KindString) && args.Item(1).is(value.KindString))
 			}},
 		facade("Fn::ResourceFacade", early, "resource_facade", "Metadata", "DeletionPolicy", "UpdatePolicy"),
 	}
@@ -148,6 +149,13 @@ func cfnFunctions() []*function {
 func exactly(n int) func(*Expr) bool { return func(args *Expr) bool { return args.length() == n } }
 func atLeast(n int) func(*Expr) bool { return func(args *Expr) bool { return args.length() >= n } }
 func mapOrCall(e *Expr) bool         { return e.IsCall() || e.is(value.KindMap) }
+
+// unpacks also passes a string or a map of that length, which Heat finds wrong only when it evaluates the call.
+func unpacks(n int) func(*Expr) bool {
+	return func(args *Expr) bool {
+		return !args.IsCall() && len(args.Node.Items())+utf8.RuneCountInString(args.Node.Text()) == n
+	}
+}
 
 func split(_ *Evaluator, e *Expr, args value.Value) (value.Value, error) {
 	if !e.args.Item(0).is(value.KindString) {

@@ -47,6 +47,9 @@ func descend(v, step value.Value, textIndex bool) (value.Value, bool) {
 
 // Select is Fn::Select.
 func Select(args value.Value) (value.Value, error) {
+	if err := expect("the arguments", args, value.KindList); err != nil {
+		return value.Null(), err
+	}
 	index, from, empty := args.Index(0), args.Index(1), value.String("")
 	if from.Kind() == value.KindString && from.Truthy() {
 		parsed, err := value.ParseJSON(from.AsString())
@@ -79,6 +82,9 @@ func Select(args value.Value) (value.Value, error) {
 
 // FindInMap is Fn::FindInMap, over a template's Mappings.
 func FindInMap(mappings, args value.Value) (value.Value, error) {
+	if err := expect("the arguments", args, value.KindList); err != nil {
+		return value.Null(), err
+	}
 	for _, step := range args.Items() {
 		next, ok := descend(mappings, step, false)
 		if !ok {
