@@ -70,6 +70,17 @@ func getFile(ev *Evaluator, _ *Expr, arg value.Value) (value.Value, error) {
 	return named("file", arg, ev.Context.File)
 }
 
+// filterArguments leaves the values unevaluated if there is nothing to filter.
+func filterArguments(ev *Evaluator, args *Expr) value.Value {
+	list := ev.Eval(args.Item(1))
+	if list.IsKnown() && !list.Truthy() {
+		return value.List(value.Null(), list)
+	}
+	defer func(was bool) { ev.Doubtful = was }(ev.Doubtful)
+	ev.Doubtful = ev.Doubtful || !list.IsKnown()
+	return value.List(ev.Eval(args.Item(0)), list)
+}
+
 func compileYAQL(expression value.Value) (*yaql.Expression, error) {
 	if expression.Kind() != value.KindString {
 		return nil, fmt.Errorf("the expression must be a string, not %s", expression.Kind())

@@ -77,9 +77,12 @@ func (ev *Evaluator) eval(e *Expr) (value.Value, presence) {
 		return ev.choose(e)
 	}
 	var args value.Value
-	if e.args.IsCall() {
+	switch {
+	case e.fn.arguments != nil:
+		args = e.fn.arguments(ev, e.args)
+	case e.args.IsCall():
 		args = ev.Eval(e.args)
-	} else {
+	default:
 		args = ev.collect(e.args, e.fn.spread || e.fn.role == attribute)
 	}
 	var result value.Value

@@ -38,6 +38,8 @@ type function struct {
 	prepare func(args *Expr) (any, error)
 	// spread makes an argument that an if leaves out null, where it would otherwise close the gap.
 	spread bool
+	// arguments, if set, evaluates them in place of the usual way.
+	arguments func(ev *Evaluator, args *Expr) value.Value
 
 	// One of these gives the result.
 	pure func(args value.Value) (value.Value, error)
@@ -92,7 +94,7 @@ func hotFunctions() []*function {
 		{name: "if", values: between(Newton, Rocky), role: choice, usage: "[condition, if true, if false]", shaped: exactly(3)},
 		{name: "if", values: since(Wallaby), role: choice, usage: "[condition, if true] or [condition, if true, if false]",
 			shaped: func(args *Expr) bool { return args.length() == 2 || args.length() == 3 }},
-		{name: "filter", values: since(Ocata), usage: "[values, list]", shaped: exactly(2), spread: true, pure: funcs.Filter},
+		{name: "filter", values: since(Ocata), usage: "[values, list]", shaped: exactly(2), arguments: filterArguments, pure: funcs.Filter},
 		{name: "make_url", values: since(Pike), prepare: checkURL, pure: funcs.MakeURL},
 		{name: "list_concat", values: since(Pike), pure: funcs.Concat},
 		{name: "list_concat_unique", values: since(Pike), pure: funcs.ConcatUnique},
