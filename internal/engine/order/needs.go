@@ -1,6 +1,7 @@
 package order
 
 import (
+	"maps"
 	"slices"
 
 	"hearth/internal/addr"
@@ -11,57 +12,75 @@ import (
 // since an object may have come to rely on another without being changed. Where
 // the two contradict each other, only the stored ones count.
 func AddNeeds(stored *state.State, needs func(declaration string) []string) {
-	var g graph
-	vertices, objects := map[string]int32{}, map[string][]*state.Object{}
+	d := declarations{needs: needs, objects: map[string][]*state.Object{}, vertices: map[string]int32{}, reached: map[string][]string{}}
 	for key, obj := range stored.Objects {
 		if key.Addr.Resource.Mode == addr.Managed {
 			name := key.Addr.Declaration()
-			if objects[name] == nil {
-				vertices[name] = g.add(Step{})
-			}
-			objects[name] = append(objects[name], obj)
+			d.objects[name] = append(d.objects[name], obj)
 		}
 	}
-	// A declaration without objects passes on its own needs.
-	existing := map[string][]string{}
-	var resolve func(name string) []string
-	resolve = func(name string) []string {
-		if _, ok := existing[name]; !ok {
-			existing[name] = nil
-			var found []string
-			for _, need := range needs(name) {
-				if objects[need] != nil {
-					found = append(found, need)
-				} else {
-					found = append(found, resolve(need)...)
-				}
-			}
-			existing[name] = slices.Compact(slices.Sorted(slices.Values(found)))
-		}
-		return existing[name]
-	}
-	for name, from := range vertices {
-		connect := func(dependencies []string) {
-			for _, other := range dependencies {
-				if to, ok := vertices[other]; ok {
-					g.connect(from, to, needed)
-				}
-			}
-		}
-		connect(resolve(name))
-		for _, obj := range objects[name] {
-			connect(obj.Dependencies)
+	for name, objects := range d.objects {
+		d.link(name, d.reach(name))
+		for _, obj := range objects {
+			d.link(name, obj.Dependencies)
 		}
 	}
-	component := g.components()
-	for name, from := range vertices {
-		added := slices.DeleteFunc(slices.Clone(existing[name]), func(need string) bool { return component[vertices[need]] == component[from] })
-		for _, obj := range objects[name] {
-			if merged := slices.Compact(slices.Sorted(slices.Values(slices.Concat(obj.Dependencies, added)))); len(merged) > len(obj.Dependencies) {
+	for _, name := range slices.Collect(maps.Keys(d.reached)) {
+		if d.objects[name] == nil {
+			d.link(name, d.reach(name))
+		}
+	}
+	component := d.components()
+	for name, objects := range d.objects {
+		contradicts := func(need string) bool { return component[d.vertices[need]] == component[d.vertices[name]] }
+		added := slices.DeleteFunc(slices.Clone(d.reach(name)), contradicts)
+		for _, obj := range objects {
+			if merged := union(obj.Dependencies, added); len(merged) > len(obj.Dependencies) {
 				updated := *obj
 				updated.Dependencies = merged
 				stored.Objects[obj.Key] = &updated
 			}
 		}
 	}
+}
+
+// declarations is a graph with a vertex for each.
+type declarations struct {
+	graph
+	needs    func(string) []string
+	objects  map[string][]*state.Object
+	vertices map[string]int32
+	reached  map[string][]string
+}
+
+// reach returns what a declaration needs. One that has no objects also passes on its own needs.
+func (d *declarations) reach(name string) []string {
+	if _, ok := d.reached[name]; !ok {
+		d.reached[name] = nil
+		lists := [][]string{d.needs(name)}
+		for _, need := range lists[0] {
+			if d.objects[need] == nil {
+				lists = append(lists, d.reach(need))
+			}
+		}
+		d.reached[name] = union(lists...)
+	}
+	return d.reached[name]
+}
+
+func (d *declarations) link(name string, dependencies []string) {
+	for _, other := range dependencies {
+		d.connect(d.vertex(name), d.vertex(other), needed)
+	}
+}
+
+func (d *declarations) vertex(name string) int32 {
+	if _, ok := d.vertices[name]; !ok {
+		d.vertices[name] = d.add(Step{})
+	}
+	return d.vertices[name]
+}
+
+func union(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }

@@ -40,13 +40,19 @@ type uses struct {
 	extra map[string]cty.Value
 
 	refs  []program.Ref
-	index map[program.Ref]int
+	index map[edge]int
 	names name
 	// outputs lists those that are read of each module call; "" stands for all.
 	outputs    map[string][]string
 	attributes []attributeUse
 	// ownName is set if a resource reads itself by name where it could say self.
 	ownName bool
+}
+
+// edge is what makes two references the same.
+type edge struct {
+	up          int
+	node, inner string
 }
 
 // name is a variable of an evaluation context, or an attribute of one.
@@ -100,13 +106,13 @@ func (u *uses) dependsOn(list []hcl.Traversal, check *config.Check) *uses {
 }
 
 func (u *uses) refer(ref program.Ref) {
-	key := program.Ref{Up: ref.Up, Node: ref.Node, Inner: ref.Inner}
+	key := edge{ref.Up, ref.Node, ref.Inner}
 	if i, ok := u.index[key]; ok {
 		u.refs[i].Explicit = u.refs[i].Explicit || ref.Explicit
 		return
 	}
 	if u.index == nil {
-		u.index = map[program.Ref]int{}
+		u.index = map[edge]int{}
 	}
 	u.index[key], u.refs = len(u.refs), append(u.refs, ref)
 }

@@ -67,6 +67,7 @@ func (m *module) addResource(declared *config.Resource) {
 	if r.checked != nil {
 		r.node.Resource.Expand = r.checked.expecting(r.expand)
 	}
+	u.index = nil // it would outweigh the rest of a small resource
 	m.add(r.node)
 }
 
