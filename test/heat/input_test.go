@@ -34,14 +34,16 @@ func TestRefusals(t *testing.T) {
 	group := func(count, member string) string {
 		return "{type: OS::Heat::ResourceGroup, properties: {count: " + count + ", resource_def: " + member + "}}"
 	}
+	const growing, grown = "parameters: {p: {type: string, default: a}}\n", "properties: {p: {list_join: ['', [a, {get_param: p}]]}}"
 	tests := map[string]struct{ template, want string }{
 		"size":    {header + "description: " + strings.Repeat("x", 17<<20), "limit of 16 MB"},
 		"nesting": {holding(strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000)), "nested 200 deep"},
 		"json":    {`{"heat_template_version": "rocky", "description": ` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + "}", "nested 200 deep"},
 		"aliases": {header + "description:\n- &a0 x\n" + lines(40, func(i int) string { return fmt.Sprintf("- &a%d [*a%d, *a%[2]d]", i+1, i) }), "Aliases may add"},
 		"loop":    {header + "description: &a [*a]", "inside the value that it names"},
-		"self":    {header + "resources: {r: {type: self.yaml}}", "include itself"},
-		"fan":     {header + "resources:\n" + lines(30, func(i int) string { return fmt.Sprintf("  r%d: {type: fan.yaml}", i) }), "include itself"},
+		"self":    {header + "resources: {r: {type: self.yaml}}", "includes itself"},
+		"deep":    {header + growing + "resources: {r: {type: deep.yaml, " + grown + "}}", "nested 32 deep"},
+		"fan":     {header + growing + "resources:\n" + lines(300, func(i int) string { return fmt.Sprintf("  r%d: {type: fan.yaml, %s}", i, grown) }), "110000 resources"},
 		"count":   {header + "resources:\n  g: " + group("99999999999999999999", "{type: OS::Heat::None}"), "1000000 resources"},
 		"groups":  {header + "resources:\n  g: " + group("2000", group("2000", "{type: OS::Heat::None}")), "1000000 resources"},
 		"repeat":  {holding("{repeat: {template: x, for_each: {a: " + thousand + ", b: " + thousand + "}}}"), "100000 items"},

@@ -114,6 +114,10 @@ func (o *opening) nest(t *template.Template, arguments value.Value, role schema.
 		in.facade = o.facade()
 	}
 	problems, diags := in.takeArguments(arguments, role)
+	if in.repeatsCaller() {
+		o.diags = append(o.diags, diag.Error(o.typeNode.Range(), "Endless nesting", "%s includes itself with the same parameters.", t.File.Name)...)
+		return nil
+	}
 	scope, more := in.build(o.reads)
 	o.diags = slices.Concat(o.diags, o.explain(place, problems), in.trace(slices.Concat(t.Diags, t.NestedDiags, diags, more)))
 	switch {
@@ -123,6 +127,16 @@ func (o *opening) nest(t *template.Template, arguments value.Value, role schema.
 		return nil
 	}
 	return scope
+}
+
+// repeatsCaller reports whether an enclosing instance is no different, so that the nesting cannot end.
+func (in *instance) repeatsCaller() bool {
+	for r := in.owner; r != nil; r = r.level.owner {
+		if outer := r.home; outer.template == in.template && outer.registry == in.registry && slices.EqualFunc(outer.parameters, in.parameters, value.Equal) {
+			return true
+		}
+	}
+	return false
 }
 
 func (o *opening) facade() *expr.Facade {

@@ -74,6 +74,10 @@ func (o *opening) launchConfiguration() value.Value {
 	if len(candidates) != 1 || candidates[0].enabled != expr.True {
 		return value.Unknown()
 	}
+	if o.validating() { // there is no object, and the configuration's own node reports its problems
+		c, _ := candidates[0].configure(o.env)
+		return value.Null().With("properties", c.Properties).With("metadata", c.Metadata)
+	}
 	return native.Part(o.env.Value(candidates[0].name))
 }
 
