@@ -3,6 +3,7 @@ package plugin
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,13 +16,13 @@ import (
 // a few milliseconds to ask for, and some are built from the files at hand.
 const costly = 256 << 10
 
-// cacheEntry names the package's catalog in the cache.
+// catalogEntry names the package's catalog in the cache.
 //
 // A schema can depend on the environment: SDKv2 calls a required argument
 // optional once its variable is set, and some providers have switches for their
 // next major version. So the name covers which variables are set, and how the
 // switches stand, but no other value: those change with every job.
-func (pkg *Package) cacheEntry() string {
+func (pkg *Package) catalogEntry() string {
 	var settings []string
 	for name, value := range pkg.Process.Env.All() {
 		if value == "" || irrelevant(name) {
@@ -32,9 +33,25 @@ func (pkg *Package) cacheEntry() string {
 		}
 		settings = append(settings, name)
 	}
+	return pkg.entry("schema2", settings)
+}
+
+// verdictEntry names the fact that a provider block passed validation. A
+// variable can stand in for any argument, so here every value counts.
+func (pkg *Package) verdictEntry(config []byte) string {
+	settings := []string{string(config)}
+	for name, value := range pkg.Process.Env.All() {
+		if !irrelevant(name) {
+			settings = append(settings, name+"="+value)
+		}
+	}
+	return pkg.entry("valid1", settings)
+}
+
+func (pkg *Package) entry(kind string, settings []string) string {
 	slices.Sort(settings)
-	sum := sha256.Sum256([]byte(pkg.Hash + "\n" + strings.Join(slices.Compact(settings), "\n")))
-	return "schema2-" + hex.EncodeToString(sum[:16])
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %q", pkg.Hash, slices.Compact(settings)))
+	return kind + "-" + hex.EncodeToString(sum[:16])
 }
 
 // irrelevant recognises the variables that come and go in a shell or steer Hearth itself.
@@ -52,9 +69,9 @@ func (pkg *Package) readCache() *catalog {
 	if pkg.Hash == "" {
 		return nil
 	}
-	data := pkg.Cache.Get(pkg.cacheEntry())
+	data := pkg.Cache.Get(pkg.catalogEntry())
 	schemas, n := protowire.ConsumeBytes(data)
-	c := &catalog{}
+	c := &catalog{kept: true}
 	if n < 0 || proto.Unmarshal(schemas, &c.schemas) != nil || proto.Unmarshal(data[n:], &c.identities) != nil {
 		return nil
 	}
@@ -71,6 +88,7 @@ func (pkg *Package) writeCache(c *catalog) {
 		return
 	}
 	if data, err := (proto.MarshalOptions{}).MarshalAppend(protowire.AppendBytes(nil, schemas), &c.identities); err == nil {
-		pkg.Cache.Put(pkg.cacheEntry(), data)
+		pkg.Cache.Put(pkg.catalogEntry(), data)
+		c.kept = true
 	}
 }

@@ -24,6 +24,7 @@ type catalog struct {
 	schemas    wire.GetProviderSchema_Response
 	identities wire.GetResourceIdentitySchemas_Response
 	decoded    sync.Map // from typeKey to *typeInfo
+	kept       bool     // in the cache
 }
 
 type typeKey struct {

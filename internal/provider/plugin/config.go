@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"hearth/internal/cache"
 	"hearth/internal/provider"
 	"hearth/internal/provider/plugin/wire"
 )
@@ -33,7 +34,7 @@ func (p *Provider) Validate(ctx context.Context, kind provider.Kind, typ string,
 	}
 	switch kind {
 	case provider.KindConfig:
-		x.call(ctx, validateConfig, &wire.ValidateProviderConfig_Request{Config: encoded}, &wire.ValidateProviderConfig_Response{})
+		x.validateBlock(ctx, encoded)
 	case provider.KindResource:
 		req := &wire.ValidateResourceConfig_Request{TypeName: typ, Config: encoded, ClientCapabilities: capabilities()}
 		x.call(ctx, validateResource, req, &wire.ValidateResourceConfig_Response{})
@@ -48,6 +49,25 @@ func (p *Provider) Validate(ctx context.Context, kind provider.Kind, typ string,
 		p.valid.Store(key, nil)
 	}
 	return x.diags
+}
+
+// validateBlock validates a provider's own configuration. SDKv2 answers by first
+// building and checking the schema of every type, which costs a large provider
+// as much as its catalog does. So a clean verdict is kept along with that.
+func (x *exchange) validateBlock(ctx context.Context, config *wire.DynamicValue) {
+	pkg := x.provider.pkg
+	var verdicts cache.Dir
+	if pkg.catalog.Load().kept {
+		verdicts = pkg.Cache
+	}
+	entry := pkg.verdictEntry(config.Msgpack)
+	if verdicts.Get(entry) != nil {
+		return
+	}
+	x.call(ctx, validateConfig, &wire.ValidateProviderConfig_Request{Config: config}, &wire.ValidateProviderConfig_Response{})
+	if len(x.diags) == 0 {
+		verdicts.Put(entry, []byte("valid"))
+	}
 }
 
 // Configure implements provider.Provider.

@@ -35,6 +35,12 @@ func main() {
 
 func newProvider() *schema.Provider {
 	region := &schema.Schema{Type: schema.TypeString, Optional: true, DefaultFunc: schema.EnvDefaultFunc("TEST_REGION", nil)}
+	region.ValidateFunc = func(value any, _ string) ([]string, []error) {
+		if value == "nowhere" {
+			return nil, []error{errors.New("there is no such region")}
+		}
+		return nil, nil
+	}
 	if os.Getenv("TEST_LARGE") != "" {
 		region.Required, region.Optional, region.Description = true, false, strings.Repeat("long ", 100_000)
 	}
