@@ -127,15 +127,16 @@ func evalRule(rule *config.Rule, ctx *hcl.EvalContext) (status, string, hcl.Diag
 	switch {
 	case err != nil:
 		return broken, "", diag.Error(rule.Condition.Range().Ptr(), "Invalid condition result", "Invalid condition result value: %s.", err)
-	case !v.IsKnown():
-		// A message that can never be made is an error now, not on the day that it is needed.
-		_, diags = expr.Eval(rule.Message, ctx)
-		return undecided, "", diags
-	case v.True():
+	case v.IsKnown() && v.False():
+		message, more := evalMessage(rule.Message, ctx)
+		return failed, message, append(diags, more...)
+	}
+	// A message that cannot be made is an error now, not on the day that it is needed.
+	_, more := expr.Eval(rule.Message, ctx)
+	if diags = append(diags, more...); v.IsKnown() {
 		return passed, "", diags
 	}
-	message, more := evalMessage(rule.Message, ctx)
-	return failed, message, append(diags, more...)
+	return undecided, "", diags
 }
 
 func evalMessage(e hcl.Expression, ctx *hcl.EvalContext) (string, hcl.Diagnostics) {

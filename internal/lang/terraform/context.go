@@ -3,6 +3,7 @@ package terraform
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -24,7 +25,10 @@ type walk struct {
 
 func (m *module) walk(env program.Env) *walk {
 	return outward(env, m.depth).Memo(m.compiler, func() any {
-		options := funcs.Options{Impure: env.Phase() >= program.Apply, PlanTime: env.PlanTime(), Console: m.options.Console}
+		options := funcs.Options{Impure: env.Phase() == program.Apply, PlanTime: env.PlanTime(), Console: m.options.Console}
+		if env.Phase() == program.Inspect && options.PlanTime.IsZero() { // over a state, where all is known
+			options.Impure, options.PlanTime = true, time.Now().UTC()
+		}
 		return &walk{functions: &hcl.EvalContext{Functions: funcs.Table(options)}}
 	}).(*walk)
 }

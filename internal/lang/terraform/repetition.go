@@ -86,6 +86,9 @@ func countInstances(v cty.Value) (instances []program.Instance, known bool, err 
 }
 
 func enabledInstances(v cty.Value) (instances []program.Instance, known bool, err error) {
+	if v.HasMark(mark.Sensitive) {
+		return nil, false, errors.New("it is sensitive, and the plan would show it")
+	}
 	if v, err = settle(v, cty.Bool); !v.IsKnown() {
 		return nil, false, err
 	}
