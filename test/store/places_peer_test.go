@@ -4,6 +4,7 @@ package store_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"hearth/test/store/servers"
@@ -39,5 +40,13 @@ func cutHolders(url string) func() error {
 		return servers.Exec(url, `
 			SELECT pg_terminate_backend(pid, 10000) FROM pg_locks
 			WHERE locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`)
+	}
+}
+
+func TestBucketsOfOneNameAtTwoEndpointsAreTwoPlaces(t *testing.T) {
+	settings, _ := servers.S3(t)
+	here, there := newBackend(t, "s3", settings), newBackend(t, "s3", strings.ReplaceAll(settings, "127.0.0.1", "localhost"))
+	if location := here.Location("default"); location == there.Location("default") {
+		t.Errorf("both are %s, so a migration between them would copy nothing", location)
 	}
 }

@@ -152,6 +152,9 @@ func (c *config) setFrom(body hcl.Body, evaluate func(hcl.Expression) (cty.Value
 // override applies one -backend-config argument: KEY=VALUE, or the name of a file of settings.
 func (c *config) override(dir, argument string) hcl.Diagnostics {
 	const summary = "Invalid -backend-config"
+	if argument == "" { // as a wrapper passes for a variable that is not set
+		return nil
+	}
 	name, text, isPair := strings.Cut(argument, "=")
 	if !isPair {
 		body, diags := readSettings(driver.Resolve(dir, argument))

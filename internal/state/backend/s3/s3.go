@@ -10,6 +10,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"io"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -105,7 +106,13 @@ type slot struct {
 // path is how the table, and a lock's description, name the state.
 func (s *slot) path() string { return s.bucket + "/" + s.key }
 
-func (s *slot) String() string { return "s3://" + s.path() }
+// String names any endpoint, since two services may each have a bucket of one name.
+func (s *slot) String() string {
+	if service, err := url.Parse(aws.ToString(s.objects.Options().BaseEndpoint)); err == nil && service.Host != "" {
+		return "s3://" + s.path() + " at " + service.Host
+	}
+	return "s3://" + s.path()
+}
 
 func (s *slot) Get(ctx context.Context) ([]byte, error) {
 	if s.table == "" {
