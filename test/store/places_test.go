@@ -154,7 +154,7 @@ func put(address string) state.Record { return state.Record{Put: Object(address,
 
 func addresses(s *state.State) (all []string) {
 	for _, o := range s.Sorted() {
-		all = append(all, o.Key.String())
+		all = append(all, o.String())
 	}
 	return all
 }
