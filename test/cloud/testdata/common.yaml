@@ -34,7 +34,7 @@ resources:
   key:
     type: OS::Nova::KeyPair
     properties: {name: key, public_key: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIHjLDT3ZvwirSgxJLGRrxvOcRvTf3rmMW+TkV3Qy5lou}
-  digits: {type: OS::Heat::RandomString, properties: {length: 3, character_sequences: [{sequence: '7', min: 3}]}}
+  random: {type: OS::Heat::RandomString, properties: {length: 12}}
   role: {type: OS::Heat::Value, properties: {value: {tier: 1}}}
   script: {type: OS::Heat::SoftwareConfig, properties: {config: "#!/bin/sh\ntrue\n"}}
   structure: {type: OS::Heat::StructuredConfig, properties: {config: {a: [1]}}}
@@ -46,7 +46,7 @@ resources:
       image: dummy
       flavor: m1.tiny
       key_name: {get_resource: key}
-      metadata: {role: {get_attr: [role, value]}, pin: '777'}
+      metadata: {role: {get_attr: [role, value]}}
       tags: [web]
       user_data_format: RAW
       user_data: {get_resource: boot}
@@ -68,7 +68,7 @@ outputs:
   port: {value: {get_attr: [second_port]}}
   ip: {value: {get_attr: [ip]}}
   key: {value: {get_attr: [key]}}
-  digits: {value: {get_attr: [digits, value]}}
+  random: {value: {yaql: {expression: len($.data), data: {get_attr: [random, value]}}}}
   structure: {value: {get_attr: [structure, config]}}
   server:
     value:
