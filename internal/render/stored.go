@@ -78,17 +78,14 @@ func decodeOutdated(o *state.Object, block *provider.Block) (cty.Value, error) {
 }
 
 // Ready returns a planned or live value as it is to be shown: without Heat's
-// tags, and marked wherever its schema calls it sensitive.
+// tags, which only a value with no schema or with Heat's can have.
 func Ready(v cty.Value, schema *provider.Schema) cty.Value {
 	switch {
 	case v == cty.NilVal:
 		return cty.NullVal(cty.DynamicPseudoType)
 	case schema == nil || schema.Block == nil:
 		return value.Plain(v)
+	default:
+		return v
 	}
-	bare, paths := mark.Split(v)
-	if more := schema.SensitivePaths(bare); len(more) > 0 {
-		return mark.Join(bare, append(paths, more...))
-	}
-	return v
 }

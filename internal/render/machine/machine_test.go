@@ -36,7 +36,7 @@ func TestPlan(t *testing.T) {
 		"id": {Type: cty.String}, "token": {Type: cty.String, Sensitive: true}, "list": {Type: cty.List(cty.String)},
 	}}}
 	object := func(id cty.Value) cty.Value {
-		return cty.ObjectVal(map[string]cty.Value{"id": id, "token": cty.StringVal("t"), "list": cty.ListVal([]cty.Value{id, cty.StringVal("s").Mark(mark.Sensitive)})})
+		return cty.ObjectVal(map[string]cty.Value{"id": id, "token": cty.StringVal("t").Mark(mark.Sensitive), "list": cty.ListVal([]cty.Value{id, cty.StringVal("s").Mark(mark.Sensitive)})})
 	}
 	prior := state.New()
 	// Another version of the provider wrote this object.

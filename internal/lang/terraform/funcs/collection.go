@@ -20,6 +20,7 @@ func collectionFunctions() table {
 		"alltrue":   returning(cty.Bool, bools, allTrue),
 		"anytrue":   returning(cty.Bool, bools, anyTrue),
 		"coalesce":  coalesce(),
+		"distinct":  distinct(),
 		"index":     returning(cty.Number, []function.Parameter{list, param("value", cty.DynamicPseudoType)}, index),
 		"length":    returning(cty.Number, []function.Parameter{sized}, length),
 		"list":      retired("list", "tolist([ ... ])"),
@@ -101,6 +102,36 @@ func unify(values []cty.Value, complaint string) (cty.Type, error) {
 		return ty, nil
 	}
 	return cty.NilType, errors.New(complaint)
+}
+
+// distinct differs from cty's in taking linear time.
+func distinct() function.Function {
+	return function.New(&function.Spec{
+		Params:       stdlib.DistinctFunc.Params(),
+		Type:         func(args []cty.Value) (cty.Type, error) { return args[0].Type(), nil },
+		RefineResult: notNull,
+		Impl: func(args []cty.Value, ty cty.Type) (cty.Value, error) {
+			if !args[0].IsWhollyKnown() {
+				return cty.UnknownVal(ty), nil
+			}
+			var kept []cty.Value
+			seen := cty.NewValueSet(ty.ElementType())
+			for _, v := range args[0].Elements() {
+				if !seen.Has(v) {
+					seen.Add(v)
+					kept = append(kept, v)
+				}
+			}
+			return listOf(kept, ty), nil
+		},
+	})
+}
+
+func listOf(elements []cty.Value, ty cty.Type) cty.Value {
+	if len(elements) == 0 {
+		return cty.ListValEmpty(ty.ElementType())
+	}
+	return cty.ListVal(elements)
 }
 
 func index(args []cty.Value) (cty.Value, error) {
@@ -219,10 +250,7 @@ func matchKeys() function.Function {
 					found = append(found, values.Index(i))
 				}
 			}
-			if len(found) == 0 {
-				return cty.ListValEmpty(ty.ElementType()), nil
-			}
-			return cty.ListVal(found), nil
+			return listOf(found, ty), nil
 		},
 	})
 }

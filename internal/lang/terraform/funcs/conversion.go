@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"hearth/internal/lang/terraform/coerce"
 	"hearth/internal/mark"
 )
 
@@ -44,13 +45,14 @@ func to(want cty.Type) function.Function {
 	return function.New(&function.Spec{
 		Params: []function.Parameter{value},
 		Type: func(args []cty.Value) (cty.Type, error) {
-			if got := args[0].Type(); !got.Equals(want) && convert.GetConversionUnsafe(got, want) == nil {
+			// A known value is judged by converting it, which for a long tuple is far cheaper.
+			if got := args[0].Type(); !args[0].IsKnown() && !got.Equals(want) && convert.GetConversionUnsafe(got, want) == nil {
 				return cty.NilType, refuse(args[0])
 			}
 			return want, nil
 		},
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			v, err := convert.Convert(args[0], want)
+			v, err := coerce.To(args[0], want)
 			if err != nil {
 				return cty.NilVal, refuse(args[0])
 			}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"hearth/internal/lang/terraform/coerce"
 )
 
 func param(name string, ty cty.Type) function.Parameter {
@@ -21,13 +23,12 @@ func stringParams(names ...string) []function.Parameter {
 	return params
 }
 
-// open makes a parameter accept whatever has its type: null, unknown or marked.
-func open(p function.Parameter) function.Parameter {
-	p.AllowNull, p.AllowUnknown, p.AllowDynamicType, p.AllowMarked = true, true, true, true
-	return p
+// anything is a parameter that takes any value: null, unknown or marked.
+func anything(name string) function.Parameter {
+	return function.Parameter{
+		Name: name, Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true,
+	}
 }
-
-func anything(name string) function.Parameter { return open(param(name, cty.DynamicPseudoType)) }
 
 func notNull(b *cty.RefinementBuilder) *cty.RefinementBuilder { return b.NotNull() }
 
@@ -68,26 +69,33 @@ func infallible(f func(string) string) func(string) (string, error) {
 	return func(s string) (string, error) { return f(s), nil }
 }
 
-// discreet returns f with errors that hold no stack trace and nothing of a marked argument.
+// discreet returns f with errors that hold no stack trace and nothing of a marked
+// argument. It also converts f's arguments, since HCL takes quadratic time over a long one.
 func discreet(f function.Function) function.Function {
-	spec := &function.Spec{
-		Type: function.StaticReturnType(cty.DynamicPseudoType),
-		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			result, err := f.Call(args)
-			if err != nil && slices.ContainsFunc(args, cty.Value.ContainsMarked) {
-				err = errorWithoutSecrets(f, args, err)
-			}
-			if panicked, ok := errors.AsType[function.PanicError](err); ok {
-				err = fmt.Errorf("no result exists for these arguments (%v)", panicked.Value)
-			}
-			return result, err
-		},
-	}
-	for _, p := range f.Params() {
-		spec.Params = append(spec.Params, open(p))
+	spec, params := &function.Spec{Type: function.StaticReturnType(cty.DynamicPseudoType)}, f.Params()
+	for _, p := range params {
+		spec.Params = append(spec.Params, anything(p.Name))
 	}
 	if p := f.VarParam(); p != nil {
-		spec.VarParam = new(open(*p))
+		spec.VarParam, params = new(anything(p.Name)), append(params, *p)
+	}
+	spec.Impl = func(given []cty.Value, _ cty.Type) (result cty.Value, err error) {
+		args := make([]cty.Value, len(given))
+		for i, arg := range given {
+			want := params[min(i, len(params)-1)].Type
+			if args[i], err = coerce.To(arg, want); err != nil && arg.ContainsMarked() {
+				return cty.NilVal, function.NewArgErrorf(i, "%s required", want.FriendlyNameForConstraint())
+			} else if err != nil {
+				return cty.NilVal, function.NewArgError(i, err)
+			}
+		}
+		if result, err = f.Call(args); err != nil && slices.ContainsFunc(args, cty.Value.ContainsMarked) {
+			err = errorWithoutSecrets(f, args, err)
+		}
+		if panicked, ok := errors.AsType[function.PanicError](err); ok {
+			err = fmt.Errorf("no result exists for these arguments (%v)", panicked.Value)
+		}
+		return result, err
 	}
 	return function.New(spec)
 }
