@@ -24,7 +24,11 @@ func (s *session) cleanUp(ctx context.Context, result *FileResult) {
 				"%s no longer has the run %q, which is needed to destroy what it made.", s.file.Name, name)...)
 			continue
 		}
-		left, diags := s.destroy(ctx, run)
+		var left []state.Key
+		diags := stack.Guard(func() (diags hcl.Diagnostics) {
+			left, diags = s.destroy(ctx, run)
+			return diags
+		})
 		result.Leftovers, result.Diagnostics = append(result.Leftovers, left...), append(result.Diagnostics, errorsIn(diags)...)
 		if len(left) == 0 && !diags.HasErrors() {
 			s.scratch.Applied = slices.DeleteFunc(s.scratch.Applied, s.sharesState(run))

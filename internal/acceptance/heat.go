@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -66,6 +67,22 @@ func (t *template) locate(ctx context.Context, s *subject) (stack.Subject, hcl.D
 		}
 	}
 	return h, diags
+}
+
+// misses includes the overrides of resources that are not mocked.
+func (t *template) misses(s *subject, p *plan.Plan) []*testfile.Override {
+	return slices.DeleteFunc(slices.Concat(t.run.Overrides, t.file.Overrides), func(o *testfile.Override) bool {
+		planned := slices.ContainsFunc(p.Changes, func(c *plan.Change) bool {
+			return c.Provider.Source == addr.OpenStackSource && c.Addr.String() == string(o.Target)
+		})
+		deferred := slices.ContainsFunc(p.Deferred, func(d plan.Deferral) bool { return addr.Target(d.Address).Covers(string(o.Target)) })
+		return s.mocks.Cloudless() && (planned || deferred) || !isForHeat(o) && !slices.Contains(t.run.Overrides, o)
+	})
+}
+
+func isForHeat(o *testfile.Override) bool {
+	a, err := addr.ParseInstance(string(o.Target))
+	return err == nil && a.Resource.Type == ""
 }
 
 func (t *template) evaluator(_ context.Context, s *subject, p *plan.Plan) (evaluator, hcl.Diagnostics) {

@@ -35,11 +35,14 @@ func (s *session) play(ctx context.Context, run *testfile.Run, result *RunResult
 		return
 	}
 	defer func() { st.note(Error, st.subject.Close()) }()
-	if tree := st.subject.Configuration(); tree != nil && !st.note(Error, checkOverrides(s.file, run, tree)) {
-		return
-	}
 
 	p, planning := st.subject.Plan(ctx, run.Request)
+	if !planning.HasErrors() {
+		for _, o := range st.subject.misses(st.subject, p) {
+			planning = append(planning, diag.Error(&o.Range, "Override target not found",
+				"There is no %s to override. In a Heat template, only a mocked OpenStack resource can be.", o.Target)...)
+		}
+	}
 	if diags = append(diags, planning...); run.PlanOnly || diags.HasErrors() {
 		if st.concludePlan(diags) {
 			st.examine(ctx, p)

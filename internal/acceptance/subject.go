@@ -32,6 +32,8 @@ type language interface {
 	declared(ctx context.Context) (map[string]*config.Variable, hcl.Diagnostics)
 	// locate says what to open.
 	locate(ctx context.Context, s *subject) (stack.Subject, hcl.Diagnostics)
+	// misses returns the overrides that would have no effect on p. A misspelt one must not let the real thing be made.
+	misses(s *subject, p *plan.Plan) []*testfile.Override
 	// evaluator returns how to evaluate assertions over the state, or over p if it is not nil.
 	evaluator(ctx context.Context, s *subject, p *plan.Plan) (evaluator, hcl.Diagnostics)
 }

@@ -89,20 +89,13 @@ func (c *configuration) evaluator(ctx context.Context, s *subject, p *plan.Plan)
 	}, diags
 }
 
-// checkOverrides reports those of a run's overrides that name nothing in its
-// configuration: a misspelt one would let the real thing be made. The file's
-// overrides are for the working directory, and may miss in a helper module.
-func checkOverrides(file *testfile.File, run *testfile.Run, root *config.Tree) (diags hcl.Diagnostics) {
-	overrides := run.Overrides
-	if run.Module == nil {
-		overrides = slices.Concat(overrides, file.Overrides)
+// misses excuses the file's overrides in a helper module, as they are for the working directory.
+func (c *configuration) misses(s *subject, _ *plan.Plan) []*testfile.Override {
+	overrides := slices.Clone(c.run.Overrides)
+	if c.run.Module == nil {
+		overrides = append(overrides, slices.DeleteFunc(slices.Clone(c.file.Overrides), isForHeat)...)
 	}
-	for _, o := range overrides {
-		if !declares(root, o) {
-			diags = append(diags, diag.Error(&o.Range, "Override target not found", "The configuration does not declare %s.", o.Target)...)
-		}
-	}
-	return diags
+	return slices.DeleteFunc(overrides, func(o *testfile.Override) bool { return declares(s.Configuration(), o) })
 }
 
 func declares(root *config.Tree, o *testfile.Override) bool {
