@@ -84,6 +84,7 @@ func (st *step) apply(ctx context.Context, p *plan.Plan) bool {
 // examine checks the assertions against the state, or against p if it is not nil.
 func (st *step) examine(ctx context.Context, p *plan.Plan) {
 	st.note(Error, st.remember(st.run, st.subject.outputs(p)))
+	st.subject.vars.scope.Variables["run"] = st.earlierRuns()
 	if st.options.Verbose {
 		st.note(Error, diag.FromError("Cannot show the run's result", st.show(p)))
 	}

@@ -10,11 +10,16 @@ import (
 	"time"
 
 	"hearth/internal/plan"
+	"hearth/internal/provider/native"
 	"hearth/internal/state"
 )
 
 // remindEvery is how long a step runs between reports that it is still running.
 const remindEvery = 10 * time.Second
+
+// Watched reports whether an event is about something that the user declared. A
+// container is only its contents, and the checks of a template's parameters are Hearth's own.
+func Watched(e plan.Event) bool { return !e.Container && e.Type != native.ConstraintType }
 
 // Call is a step that has started and not ended.
 type Call struct {

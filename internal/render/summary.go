@@ -5,6 +5,7 @@ import (
 
 	"hearth/internal/addr"
 	"hearth/internal/plan"
+	"hearth/internal/provider/native"
 )
 
 // Planned returns the "Plan:" line. Tools parse it, so its wording is fixed.
@@ -35,7 +36,7 @@ func Moved(c *plan.Change) bool { return c.MovedFrom != (addr.Instance{}) && c.M
 // Listed reports whether a change belongs in a plan's listing. Data sources do
 // only when they wait for apply, and ephemeral resources never.
 func Listed(c *plan.Change) bool {
-	return c.Addr.Resource.Mode == addr.Managed || c.Addr.Resource.Mode == addr.Data && c.Action == plan.Read
+	return c.Addr.Resource.Mode == addr.Managed || c.Addr.Resource.Mode == addr.Data && c.Action == plan.Read && c.Type != native.ConstraintType
 }
 
 // Notable reports whether a change is listed, and does something.

@@ -137,8 +137,7 @@ func compare(t *testing.T, calls []string, mayFail bool) {
 // accept more, and OpenTofu trips over sensitive template variables and the lowest address.
 func lenient(call string) bool {
 	name, _, _ := strings.Cut(call, "(")
-	return name == "signum" || name == "contains" && strings.HasSuffix(strings.TrimRight(call, ")"), "null") ||
-		name == "templatestring" && strings.Contains(call, "sensitive({") || strings.HasPrefix(call, `cidrsubnets("0.0.0.0/`)
+	return name == "signum" || name == "templatestring" && strings.Contains(call, "sensitive({") || strings.HasPrefix(call, `cidrsubnets("0.0.0.0/`)
 }
 
 type result struct{ Value, Type, Unknown, Sensitive any }

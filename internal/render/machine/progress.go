@@ -25,7 +25,7 @@ func (s *Stream) Progress() render.Progress {
 func (p *progress) Close() { p.stop() }
 
 func (p *progress) Observe(e plan.Event) {
-	if e.Container {
+	if !render.Watched(e) {
 		return
 	}
 	p.mu.Lock()

@@ -35,7 +35,7 @@ func (p Printer) Progress() render.Progress {
 }
 
 func (p *progress) Observe(e plan.Event) {
-	if e.Container && e.Stage != plan.Failed && e.Stage != plan.Printed {
+	if !render.Watched(e) && e.Stage != plan.Failed && e.Stage != plan.Printed {
 		return
 	}
 	p.mu.Lock()

@@ -14,14 +14,17 @@ func collectionFunctions() table {
 	bools := []function.Parameter{param("list", cty.List(cty.Bool))}
 	list := param("list", cty.DynamicPseudoType)
 	lists := cty.Map(cty.List(cty.String))
+	// cty's own contains takes a null to look for, and makes an untyped one unknown.
+	search := []function.Parameter{list, param("value", cty.DynamicPseudoType)}
 	sized := anything("value")
 	sized.AllowNull = false
 	return table{
 		"alltrue":   returning(cty.Bool, bools, allTrue),
 		"anytrue":   returning(cty.Bool, bools, anyTrue),
 		"coalesce":  coalesce(),
+		"contains":  returning(cty.Bool, search, stdlib.ContainsFunc.Call),
 		"distinct":  distinct(),
-		"index":     returning(cty.Number, []function.Parameter{list, param("value", cty.DynamicPseudoType)}, index),
+		"index":     returning(cty.Number, search, index),
 		"length":    returning(cty.Number, []function.Parameter{sized}, length),
 		"list":      retired("list", "tolist([ ... ])"),
 		"lookup":    lookup(),
