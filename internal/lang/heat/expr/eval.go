@@ -49,6 +49,8 @@ type Evaluator struct {
 	// Undecided is set once an if has had to leave both branches open.
 	Undecided bool
 
+	// calls counts those whose arguments are being evaluated.
+	calls    int
 	reported map[*hcl.Diagnostic]bool
 }
 
@@ -77,6 +79,7 @@ func (ev *Evaluator) eval(e *Expr) (value.Value, presence) {
 		return ev.choose(e)
 	}
 	var args value.Value
+	ev.calls++
 	switch {
 	case e.fn.arguments != nil:
 		args = e.fn.arguments(ev, e.args)
@@ -85,6 +88,7 @@ func (ev *Evaluator) eval(e *Expr) (value.Value, presence) {
 	default:
 		args = ev.collect(e.args, e.fn.spread || e.fn.role == attribute)
 	}
+	ev.calls--
 	var result value.Value
 	err := funcs.CheckSize(args.Size())
 	switch {
@@ -106,27 +110,35 @@ func (ev *Evaluator) collect(e *Expr, spread bool) value.Value {
 	if e.items == nil {
 		return e.Node.Value()
 	}
-	if keys := e.Node.Value().Keys(); keys != nil {
-		entries := value.NewBuilder(len(keys))
-		for i, item := range e.items {
-			if v, present := ev.eval(item); present != False || spread {
-				entries.Set(keys[i], v)
-			}
-		}
-		return entries.Map()
+	keys, settled := e.Node.Value().Keys(), true
+	var entries *value.Builder
+	var items []value.Value
+	if keys != nil {
+		entries = value.NewBuilder(len(keys))
+	} else {
+		items = make([]value.Value, 0, len(e.items))
 	}
-	items, settled := make([]value.Value, 0, len(e.items)), true
-	for _, item := range e.items {
+	for i, item := range e.items {
 		v, present := ev.eval(item)
-		if settled = settled && present != Undecided; present != False || spread {
+		switch settled = settled && present != Undecided; {
+		case present == False && !spread:
+		case keys != nil:
+			entries.Set(keys[i], v)
+		default:
 			items = append(items, v)
 		}
 	}
-	list := value.List(items...)
-	if !settled && !spread {
-		return value.UnknownOf(value.KindList).SensitiveIf(list.HasSensitive())
+	var all value.Value
+	if keys != nil {
+		// A schema takes an unknown entry for one that may be absent. A function would not.
+		all, settled = entries.Map(), settled || ev.calls == 0
+	} else {
+		all = value.List(items...)
 	}
-	return list
+	if !settled && !spread {
+		return value.UnknownOf(all.Kind()).SensitiveIf(all.HasSensitive())
+	}
+	return all
 }
 
 func (ev *Evaluator) choose(e *Expr) (v value.Value, present presence) {
