@@ -5,12 +5,15 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 const (
 	// leastGarbage may pile up between collections however little is live, so
 	// that a run of ordinary size collects seldom or never.
 	leastGarbage = 12 << 20
+	// leastInBurst is leastGarbage for a run that keeps most of what it makes, and then ends.
+	leastInBurst = 128 << 20
 	// mostGarbage holds a very large run to about one and a third times what is live.
 	mostGarbage = 400 << 20
 
@@ -18,6 +21,14 @@ const (
 	smallestHeap   = 4 << 20
 	tightestGrowth = 30 // percent
 )
+
+var inBurst atomic.Bool
+
+// expectBurst puts off collections that would free little. They are a third of the time that validating many templates takes.
+func expectBurst() {
+	inBurst.Store(true)
+	paceCollector()
+}
 
 // paceCollector sets, now and after each collection, how far the heap may grow
 // before the next. A user's own GOGC is left alone.
@@ -29,6 +40,9 @@ func paceCollector() {
 	metrics.Read(sample)
 	live := max(sample[0].Value.Uint64(), smallestHeap)
 	garbage := min(max(live, leastGarbage), mostGarbage)
+	if inBurst.Load() {
+		garbage = max(garbage, leastInBurst)
+	}
 	debug.SetGCPercent(max(int(100*garbage/live), tightestGrowth))
 	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
 }
