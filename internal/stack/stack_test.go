@@ -51,7 +51,7 @@ func TestStatusBetweenRounds(t *testing.T) {
 	if diags = append(diags, s.Close()...); diags.HasErrors() {
 		t.Fatal(diags)
 	}
-	poll(stack.Round{})
+	_ = poll(stack.Round{})
 	if want := []string{"", "CREATE_IN_PROGRESS", "CREATE_COMPLETE"}; !slices.Equal(statuses, want) || result.Counts.Add != 3 {
 		t.Errorf("added %d with the statuses %q, want 3 with %q", result.Counts.Add, statuses, want)
 	}
