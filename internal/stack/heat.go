@@ -16,11 +16,14 @@ import (
 
 	"hearth/internal/addr"
 	"hearth/internal/diag"
+	"hearth/internal/engine"
 	"hearth/internal/lang/heat"
+	"hearth/internal/program"
 	"hearth/internal/provider"
 	"hearth/internal/provider/builtin"
 	"hearth/internal/provider/openstack"
 	"hearth/internal/provider/openstack/cloud"
+	"hearth/internal/state"
 	"hearth/internal/state/sqlstore"
 )
 
@@ -48,6 +51,14 @@ type Heat struct {
 	// FleetingStore says that the store may not outlive this run, so that it
 	// must not become the only record of objects in a cloud.
 	FleetingStore bool
+
+	// service is set for a stack that is opened by one, and bundle may then stand in for Request.
+	service *Service
+	bundle  *heat.Bundle
+	// session, if set, is the lock that the caller holds and will release.
+	session *sqlstore.Session
+	// snapshot, if set, is what the caller has read already.
+	snapshot *sqlstore.Snapshot
 }
 
 // heatStack is the part of a Stack that only Heat has.
@@ -56,6 +67,11 @@ type heatStack struct {
 	record   sqlstore.Stack
 	bundle   *heat.Bundle
 	compiled *heat.Stack
+	// service is nil on the command line.
+	service *Service
+	// earlier is what the stack was made from when it was opened, and nil if it is new.
+	earlier *heat.Bundle
+	events  *recorder // nil without Write access
 	// action is the first half of the status, while a run is under way.
 	action string
 }
@@ -70,14 +86,18 @@ func (h Heat) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 			return diag.Error(nil, "Saved plan is for another stack", "The plan is for the stack %q, not %q.", saved.Heat.Name, h.Name)
 		}
 		h.Name, h.Project, h.Create = saved.Heat.Name, saved.Heat.Project, true
-	} else if diags := h.Locate(ctx); diags.HasErrors() {
-		return diags
+	} else if h.service == nil {
+		if diags := h.Locate(ctx); diags.HasErrors() {
+			return diags
+		}
 	}
 	earlier, diags := h.hold(ctx, s)
 	if diags.HasErrors() {
 		return diags
 	}
 	record := &s.heat.record
+	s.heat.service, s.heat.earlier = h.service, earlier
+	s.recordEvents()
 	if saved != nil {
 		if diags := saved.resume(s); diags.HasErrors() {
 			return diags
@@ -104,7 +124,7 @@ func (h Heat) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 			return diags
 		}
 		if project := s.heat.projectID(); project != known {
-			if earlier == nil && record.Project == "" {
+			if earlier == nil && record.Project == "" && h.service == nil {
 				// Only now is it known that the new stack belongs to a project.
 				if diags := s.Close(); diags.HasErrors() {
 					return diags
@@ -125,14 +145,18 @@ func (h Heat) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 // stackName is Heat's rule. Names become parts of the names of cloud objects.
 var stackName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_.-]{0,254}$`) })
 
+func checkName(name string) hcl.Diagnostics {
+	if stackName().MatchString(name) {
+		return nil
+	}
+	return diag.Error(nil, "Invalid stack name",
+		"%.300q must start with a letter, have only letters, digits and _ - . and be at most 255 characters long.", name)
+}
+
 // Locate checks the name, and fills in Project if it is empty and the stack exists.
 func (h *Heat) Locate(ctx context.Context) hcl.Diagnostics {
-	if !stackName().MatchString(h.Name) {
-		return diag.Error(nil, "Invalid stack name",
-			"%q must start with a letter, have only letters, digits and _ - . and be at most 255 characters long.", h.Name)
-	}
-	if h.Project != "" {
-		return nil
+	if diags := checkName(h.Name); diags.HasErrors() || h.Project != "" {
+		return diags
 	}
 	found, err := h.Store.List(ctx, sqlstore.Filter{Name: h.Name})
 	switch {
@@ -158,12 +182,15 @@ func (h *Heat) Locate(ctx context.Context) hcl.Diagnostics {
 // hold locks or reads the stack, and returns what it was last made from, or nil if it is new.
 func (h Heat) hold(ctx context.Context, s *Stack) (*heat.Bundle, hcl.Diagnostics) {
 	var source []byte
+	var err error
 	if s.options.Access == Write {
-		session, err := h.Store.Lock(ctx, h.Project, h.Name, s.options.Lock)
-		if err != nil {
-			return nil, lockFailure(err)
+		session := h.session
+		if session == nil {
+			if session, err = h.Store.Lock(ctx, h.Project, h.Name, s.options.Lock); err != nil {
+				return nil, lockFailure(err)
+			}
+			s.closers = append(s.closers, session)
 		}
-		s.closers = append(s.closers, session)
 		s.journal, s.heat, source = session, &heatStack{session: session, record: session.Stack()}, session.Source()
 		if !session.Exists() && h.Create {
 			return nil, nil
@@ -171,7 +198,10 @@ func (h Heat) hold(ctx context.Context, s *Stack) (*heat.Bundle, hcl.Diagnostics
 			return nil, h.unknown(ctx)
 		}
 	} else {
-		snapshot, err := h.Store.Read(ctx, h.Project, h.Name)
+		snapshot := h.snapshot
+		if snapshot == nil {
+			snapshot, err = h.Store.Read(ctx, h.Project, h.Name)
+		}
 		if errors.Is(err, sqlstore.ErrNotFound) {
 			return nil, h.unknown(ctx)
 		} else if err != nil {
@@ -179,7 +209,7 @@ func (h Heat) hold(ctx context.Context, s *Stack) (*heat.Bundle, hcl.Diagnostics
 		}
 		s.journal, s.heat, source = readOnly{snapshot.State}, &heatStack{record: snapshot.Stack}, snapshot.Source
 	}
-	if s.options.Access == StateOnly {
+	if s.options.Access == StateOnly || h.Create && source == nil {
 		return nil, nil
 	}
 	return decodeBundle(source)
@@ -203,6 +233,8 @@ func (h Heat) unknown(ctx context.Context) hcl.Diagnostics {
 func (h Heat) load(ctx context.Context, s *Stack, earlier *heat.Bundle) (*heat.Bundle, hcl.Diagnostics) {
 	req := h.Request
 	switch {
+	case h.bundle != nil:
+		return h.bundle, nil
 	case req.Template != "":
 	case earlier == nil:
 		return nil, append(h.unknown(ctx), diag.Error(nil, "No template", "To create a stack, name its template with -t.")...)
@@ -243,11 +275,45 @@ func checkOmissions(name string, bundle, earlier *heat.Bundle) hcl.Diagnostics {
 func (s *Stack) compileHeat() (diags hcl.Diagnostics) {
 	h := s.heat
 	s.options.Files.addBundle(h.bundle)
-	h.compiled, diags = heat.Compile(h.bundle, heat.Options{StackName: h.record.Name, StackID: h.record.ID, ProjectID: h.projectID()})
+	options := h.options()
+	options.Standing = s.standing()
+	h.compiled, diags = heat.Compile(h.bundle, options)
 	if h.compiled != nil {
 		s.setProgram(h.compiled.Program)
 	}
 	return diags
+}
+
+func (h *heatStack) options() heat.Options {
+	options := heat.Options{StackName: h.record.Name, StackID: h.record.ID, ProjectID: h.projectID(), Region: h.record.Bindings[defaultCloud].Region}
+	if h.service != nil {
+		options.Region, options.MaxResources = cmp.Or(options.Region, h.service.Region), h.service.MaxResources
+	}
+	options.Hooks = h.service != nil || h.session == nil
+	return options
+}
+
+// standing is a heat.Options.Standing.
+func (s *Stack) standing() func() (*heat.Stack, program.Env, hcl.Diagnostics) {
+	earlier, found, options := s.heat.earlier, s.State(), s.heat.options()
+	if options.Hooks = true; earlier == nil {
+		return nil
+	}
+	return func() (*heat.Stack, program.Env, hcl.Diagnostics) {
+		compiled, diags := heat.Compile(earlier, options)
+		if compiled == nil {
+			return nil, nil, diags
+		}
+		env, diags := inspectOffline(context.Background(), compiled, found)
+		return compiled, env, diags
+	}
+}
+
+// inspectOffline evaluates a stack over a state, and asks no cloud.
+func inspectOffline(ctx context.Context, compiled *heat.Stack, stored *state.State) (program.Env, hcl.Diagnostics) {
+	e := engine.New(engine.Options{Providers: heatProviders(nil)})
+	defer e.Close() // these providers hold nothing, so the result stays readable
+	return e.Inspect(ctx, compiled.Program, stored, nil)
 }
 
 // moreErrors finds what else is wrong with a template that did not compile, so

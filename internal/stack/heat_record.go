@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -14,15 +15,35 @@ import (
 
 // A status is Heat's: an action, then how far it came.
 const (
-	actionCreate   = "CREATE"
-	actionUpdate   = "UPDATE"
-	actionDelete   = "DELETE"
-	actionRollback = "ROLLBACK"
+	ActionInit     = "INIT"
+	ActionCreate   = "CREATE"
+	ActionUpdate   = "UPDATE"
+	ActionDelete   = "DELETE"
+	ActionRollback = "ROLLBACK"
+	ActionCheck    = "CHECK"
+	ActionSuspend  = "SUSPEND"
+	ActionResume   = "RESUME"
 
-	inProgress = "_IN_PROGRESS"
-	complete   = "_COMPLETE"
-	failed     = "_FAILED"
+	InProgress = "_IN_PROGRESS"
+	Complete   = "_COMPLETE"
+	Failed     = "_FAILED"
 )
+
+// ActionOf returns the first half of a status.
+func ActionOf(status string) string {
+	action, _, _ := strings.Cut(status, "_")
+	return action
+}
+
+// changedAt is the time to show for an operation that begins now. Clients tell one update
+// from the last by this time alone, in whole seconds, so it never repeats.
+func changedAt(last time.Time) time.Time {
+	now := time.Now().UTC().Truncate(time.Second)
+	if now.After(last) {
+		return now
+	}
+	return last.Add(time.Second)
+}
 
 // partialReason marks a stack whose last run did well, but did not apply all of its template.
 const partialReason = "Only part of the template was applied"
@@ -36,30 +57,40 @@ func (h *heatStack) begin(p *plan.Plan) hcl.Diagnostics {
 		return nil
 	case h.action != "": // a later round, or a rollback
 	case p.Request.Mode == plan.Destroy && !isTargeted(p.Request):
-		h.action = actionDelete
+		h.action = ActionDelete
 	case h.exists():
-		h.action = actionUpdate
+		h.action, h.record.Details.Changed = ActionUpdate, changedAt(h.record.Details.Changed)
 	default:
-		h.action = actionCreate
+		h.action = ActionCreate
 	}
-	return h.save(h.action+inProgress, "", p.Request.Mode == plan.Normal)
+	h.events.expect(p, h.action)
+	return h.save(h.action+InProgress, "", p.Request.Mode == plan.Normal)
 }
 
 // finish records the outcome of a run whose last round was p.
 func (h *heatStack) finish(p *plan.Plan, diags hcl.Diagnostics) hcl.Diagnostics {
 	action := h.action
 	h.action = ""
+	h.events.settle(diags)
 	switch {
 	case diags.HasErrors():
-		return h.save(action+failed, reason(diags), false)
-	case isTargeted(p.Request), len(p.Deferred) > 0, action == actionDelete && len(h.session.State().Objects) > 0:
-		return h.save(action+complete, partialReason, false)
-	case action == actionDelete:
+		return h.fail(action, diags)
+	case isTargeted(p.Request), len(p.Deferred) > 0, action == ActionDelete && len(h.session.State().Objects) > 0:
+		return h.save(action+Complete, partialReason, false)
+	case action == ActionDelete:
 		return diag.FromError("Failed to remove the stack from its store", h.session.Delete())
 	case p.Request.Mode == plan.Normal:
 		h.session.MarkGood()
 	}
-	return h.save(action+complete, "", false)
+	return h.save(action+Complete, "", false)
+}
+
+// fail records a failure, unless that is left to the service, for which it need not be the end.
+func (h *heatStack) fail(action string, diags hcl.Diagnostics) hcl.Diagnostics {
+	if h.service != nil {
+		return nil
+	}
+	return h.save(action+Failed, reason(diags), false)
 }
 
 // importJournal records the stack only once there is an object to put in it.
@@ -69,11 +100,11 @@ type importJournal struct {
 }
 
 func (j importJournal) Commit(records ...state.Record) error {
-	action := actionUpdate
+	action := ActionUpdate
 	if !j.stack.exists() {
-		action = actionCreate
+		action = ActionCreate
 	}
-	if diags := j.stack.save(action+complete, partialReason, true); diags.HasErrors() {
+	if diags := j.stack.save(action+Complete, partialReason, true); diags.HasErrors() {
 		return errors.New(diags[0].Detail)
 	}
 	return j.Journal.Commit(records...)

@@ -58,12 +58,12 @@ func (s *Stack) Rollback(ctx context.Context, to Checkpoint, show func(Round) hc
 	}
 	var result Result
 	if !diags.HasErrors() {
-		h.action = actionRollback
+		h.action = ActionRollback
 		result, diags = s.Run(ctx, req, Policy{Show: show, AllowDeferral: true})
 		h.action = ""
 	}
 	if diags.HasErrors() && !result.ApplyFailed {
-		diags = append(diags, h.save(actionRollback+failed, reason(diags), false)...)
+		diags = append(diags, h.fail(ActionRollback, diags)...)
 	}
 	return result, diags
 }

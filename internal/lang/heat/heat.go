@@ -31,6 +31,12 @@ type Options struct {
 	// ValidateOnly gives a program that can be validated but not planned. A parameter
 	// with no value is then unknown, and likewise any of the above that is empty.
 	ValidateOnly bool
+	// Hooks says that the caller pauses at the environment's hooks, which are otherwise refused.
+	Hooks bool
+	// Region is where the stack is, if that is known. A nested stack may name no other.
+	Region string
+	// MaxResources, if set, lowers the limit on the resources of a stack and all inside it.
+	MaxResources int64
 	// Standing compiles the stack's earlier bundle and inspects it over the state as the run found it.
 	// It is called only if a removal policy names a member by its reference. It is nil for a new stack.
 	Standing func() (*Stack, program.Env, hcl.Diagnostics)
@@ -118,7 +124,7 @@ func (c *compiler) mergeEnvironments() (diags hcl.Diagnostics) {
 	for _, f := range files {
 		diags = append(diags, f.Diags...)
 		for _, key := range f.Unsupported {
-			if !c.ValidateOnly {
+			if !c.ValidateOnly && (key.Text() != "hooks" || !c.Hooks) {
 				diags = append(diags, diag.Error(key.Range(), "Unsupported in an environment", "Hearth cannot act on %s.", key.Text())...)
 			}
 		}

@@ -53,8 +53,8 @@ func (r *resource) inside(id value.Value) *level {
 	l := &level{compiler: outer.compiler, owner: r, depth: outer.depth + 1, weight: r.weight, id: id}
 	l.registry = outer.registry.Without(r.target).Inside(r.name)
 	l.name = value.UnknownOf(value.KindString)
-	if text := id.AsString(); outer.name.IsKnown() && id.IsKnown() {
-		l.name = value.String(outer.name.AsString() + "-" + r.name + "-" + text[max(0, len(text)-12):])
+	if outer.name.IsKnown() && id.IsKnown() {
+		l.name = value.String(NestedName(outer.name.AsString(), r.name, id.AsString()))
 	}
 	return l
 }
@@ -172,13 +172,14 @@ func distinct(diags, known hcl.Diagnostics) hcl.Diagnostics {
 
 // admit counts the resources of a level that is about to be built, and refuses to pass a limit.
 func (l *level) admit(env program.Env, at *document.Node, resources, built int64) (ok bool, diags hcl.Diagnostics) {
+	most := min(cmp.Or(l.MaxResources, maxResources), maxResources)
 	switch w := l.walkOf(env); {
 	case w.exceeded.Load() && env.Phase() == program.Validate:
 		return false, nil
 	case l.depth > maxNesting:
 		diags = diag.Error(at.Range(), "Nesting too deep", "Stacks and groups may be nested %d deep. Does a template include itself?", maxNesting)
-	case resources > maxResources || w.resources.Add(resources*int64(l.weight)) > maxResources:
-		diags = diag.Error(at.Range(), "Too many resources", "A stack may have %d resources in all.", maxResources)
+	case resources > most || w.resources.Add(resources*int64(l.weight)) > most:
+		diags = diag.Error(at.Range(), "Too many resources", "A stack may have %d resources in all.", most)
 	case env.Phase() == program.Validate && w.built.Add(built) > maxBuilt:
 		diags = diag.Error(at.Range(), "Too many resources", "Outside groups, nested stacks may hold %d resources in all. Does a template include itself?", maxBuilt)
 	default:

@@ -155,7 +155,7 @@ func (o *opening) facade() *expr.Facade {
 func (o *opening) stack() *program.Scope {
 	properties := o.config.Properties
 	for name, v := range properties.Get("context").Entries() {
-		if v.Truthy() || !v.IsKnown() {
+		if here := name == "region_name" && v.AsString() == o.level.Region; v.Truthy() && !here || !v.IsKnown() {
 			o.refuse("context", "A stack runs in one region with one identity, so Hearth cannot act on "+name+".")
 		}
 	}

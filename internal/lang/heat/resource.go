@@ -39,6 +39,8 @@ type resource struct {
 	retain, snapshot bool
 	refs             []program.Ref
 	reads            []read
+	// written is the type before any registry has mapped it.
+	written string
 	// weight is as in level.
 	weight int
 }
@@ -67,7 +69,7 @@ func (r *resource) report(env program.Env, diags hcl.Diagnostics) hcl.Diagnostic
 func (r *resource) resolve(typ string) hcl.Diagnostics {
 	registry := r.level.registry
 	var name string
-	if template.IsFileName(typ) {
+	if r.written = typ; template.IsFileName(typ) {
 		if name = r.home.linked(typ); name == "" {
 			return diag.Error(r.typeNode.Range(), "Template not loaded",
 				"Heat loads a template only if its name is written under the key \"type\", or in a resource_registry, and %q is not.", typ)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/google/uuid"
+
 	"hearth/internal/heat/catalog"
 	"hearth/internal/heat/value"
 	"hearth/internal/provider"
@@ -21,7 +23,7 @@ func Deploys(typ string) bool { return types()[typ] != nil }
 
 var types = sync.OnceValue(func() map[string]*native.Type {
 	none := &native.Type{Inert: true, Compute: noAttributes}
-	container := &native.Type{Inert: true, Compute: noAttributes, Update: storeOnly}
+	container := &native.Type{Inert: true, Compute: noAttributes, Create: nestedID, Update: storeOnly}
 	config := &native.Type{Inert: true, Compute: expose("config")}
 	return map[string]*native.Type{
 		"OS::Heat::None":         none,
@@ -38,7 +40,7 @@ var types = sync.OnceValue(func() map[string]*native.Type {
 		"OS::Heat::MultipartMime":     {Inert: true, Compute: multipartMime},
 
 		catalog.NestedTemplate:                  container,
-		"OS::Heat::ResourceGroup":               {Inert: true, Compute: removedMembers, Update: storeOnly},
+		"OS::Heat::ResourceGroup":               {Inert: true, Compute: removedMembers, Create: nestedID, Update: storeOnly},
 		"OS::Heat::ResourceChain":               container,
 		"OS::Heat::AutoScalingGroup":            container,
 		"OS::Heat::InstanceGroup":               container,
@@ -56,6 +58,24 @@ func storeOnly(context.Context, *native.Change) error { return nil }
 func useName(_ context.Context, r *native.Resource) error {
 	r.ID = r.Name
 	return nil
+}
+
+// sharedID is how much of a nested stack's ID is that of the stack around it.
+const sharedID = len("01234567-89ab-cdef")
+
+// nestedID gives a nested stack an ID that leads to its root with no index.
+func nestedID(_ context.Context, r *native.Resource) error {
+	r.ID = uuid.NewString()
+	if outer := r.StackID.AsString(); len(outer) == len(r.ID) {
+		r.ID = outer[:sharedID] + r.ID[sharedID:]
+	}
+	return nil
+}
+
+// RootIDs bounds the ID of the root stack that has, or holds a stack with, the given UUID.
+func RootIDs(id uuid.UUID) (first, last string) {
+	shared := id.String()[:sharedID]
+	return shared + "-0000-000000000000", shared + "-ffff-ffffffffffff"
 }
 
 func only(attribute string, v value.Value) value.Value {

@@ -29,6 +29,10 @@ type Event struct {
 	// Status is spelt as Heat does, such as CREATE_COMPLETE. If it is empty, the resource's stays as it was.
 	Status string `json:"s,omitempty"`
 	Reason string `json:"r,omitempty"`
+	// Replaced says that the event is about an object that the resource no longer stands for.
+	Replaced bool `json:"o,omitempty"`
+	// Hook names the hook at which the resource has paused.
+	Hook string `json:"h,omitempty"`
 }
 
 func statusEvent(stack Stack) Event {

@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -10,24 +11,35 @@ import (
 // ErrChanged says that a stack is no longer as it was when a job was made for it.
 var ErrChanged = errors.New("the stack has changed")
 
+// Submission is a job, and the stack as it is to be shown until the job begins.
+type Submission struct {
+	Stack Stack
+	Job   []byte
+	// Source and MostStacks matter only for a new stack. A limit of 0 is none.
+	Source     []byte
+	MostStacks int
+}
+
 // Submit gives a stack a job, in place of any that it had, and stores its status, reason, tags,
 // details and bindings with it. The job stays until a session ends it: see Session.Save.
 //
 // A stack whose Created is zero is added, unless its name is taken (ErrExists) or its project has
-// most stacks already (ErrFull; 0 is no limit). Any other must have had no job since it was read (ErrChanged).
-func (s *Store) Submit(ctx context.Context, stack Stack, job []byte, most int) error {
+// too many already (ErrFull). Any other must have had no job since it was read (ErrChanged).
+func (s *Store) Submit(ctx context.Context, sub Submission) error {
+	stack := sub.Stack
 	defer s.watches.wake(stack.ID)
 	exists := !stack.Created.IsZero()
 	if stack.Updated = now(); !exists {
 		stack.Created = stack.Updated
 	}
 	return s.change(ctx, func(tx *sql.Tx) error {
-		if !exists {
-			if err := s.admit(ctx, tx, stack, most); err != nil {
-				return err
-			}
+		var err error
+		if exists {
+			err = putStack(ctx, tx, stack, true)
+		} else if err = s.admit(ctx, tx, stack, sub.MostStacks); err == nil {
+			err = cmp.Or(putStack(ctx, tx, stack, false), execAll(ctx, tx, s.insertContents(stack.ID, 0, sub.Source, nil)))
 		}
-		if err := putStack(ctx, tx, stack, exists); err != nil {
+		if err != nil {
 			return err
 		}
 		switch ticket, err := advance(ctx, tx, stack.ID, "ticket", 1); {
@@ -36,10 +48,10 @@ func (s *Store) Submit(ctx context.Context, stack Stack, job []byte, most int) e
 		case ticket != stack.Ticket+1:
 			return ErrChanged
 		}
-		_, err := tx.ExecContext(ctx, `
+		_, err = tx.ExecContext(ctx, `
 			INSERT INTO jobs (stack_id, seen, body) VALUES ($1, $2, $3)
 			ON CONFLICT (stack_id) DO UPDATE SET seen = excluded.seen, body = excluded.body`,
-			stack.ID, stack.Updated.UnixMicro(), s.wrap(stack.ID, job))
+			stack.ID, stack.Updated.UnixMicro(), s.wrap(stack.ID, sub.Job))
 		if err != nil {
 			return err
 		}

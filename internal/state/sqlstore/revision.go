@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -104,7 +105,8 @@ func (s *Store) readLatest(ctx context.Context, q querier, stack Stack) (*Snapsh
 	case err != nil:
 		return nil, err
 	case stack.Serial == 0:
-		last = &Snapshot{Stack: stack, State: state.New()}
+		last = cmp.Or(last, &Snapshot{Stack: stack}) // a stack that was submitted has its source already
+		last.State = state.New()
 		last.State.Lineage = stack.ID
 	case !finished:
 		return nil, fmt.Errorf("the store has lost revision %d of stack %q", stack.Serial, stack.Name)

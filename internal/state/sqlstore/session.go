@@ -158,7 +158,7 @@ func (s *Session) save(given Stack, source []byte) (revised bool, err error) {
 	if source == nil {
 		source = s.source
 	}
-	revised = !s.exists || !bytes.Equal(source, s.source)
+	revised = s.stack.Serial == 0 && !s.started || !bytes.Equal(source, s.source)
 	if !revised && reflect.DeepEqual(stack, s.stack) {
 		return false, nil
 	}

@@ -71,7 +71,7 @@ func (p *parser) rules(n *document.Node, base string) *rules {
 		case name == "restricted_actions":
 			r.restricted = p.choices(key, item, "update", "replace")
 		case name == "hooks":
-			if p.choices(key, item, "pre-create", "pre-update", "pre-delete", "post-create", "post-update", "post-delete") != nil {
+			if r.hooks = p.choices(key, item, "pre-create", "pre-update", "pre-delete", "post-create", "post-update", "post-delete"); r.hooks != nil {
 				p.Unsupported = append(p.Unsupported, key)
 			}
 		case item.Kind() == value.KindMap:

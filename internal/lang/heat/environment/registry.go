@@ -16,6 +16,7 @@ import (
 type rules struct {
 	types      map[string]*mapping
 	restricted []string
+	hooks      []string
 	inner      []named
 }
 
@@ -173,6 +174,11 @@ func (r *Registry) Uniform() bool { return r.resources == nil }
 // Restricts reports whether restricted_actions forbids an action, "update" or "replace", on a resource.
 func (r *Registry) Restricts(resource, action string) bool {
 	return slices.ContainsFunc(r.resources, func(n named) bool { return slices.Contains(n.restricted, action) && n.matches(resource) })
+}
+
+// Hooks reports whether a resource has a hook, such as "pre-create".
+func (r *Registry) Hooks(resource, hook string) bool {
+	return slices.ContainsFunc(r.resources, func(n named) bool { return slices.Contains(n.hooks, hook) && n.matches(resource) })
 }
 
 // Suggest is diag.Suggest over the types that can be used. A slip leaves either the end of a name right, or all before it.

@@ -61,6 +61,16 @@ var functions = sync.OnceValue(func() map[string][]*function {
 	return byName
 })
 
+// Functions names the functions that a version has for values, or else for conditions.
+func Functions(v Version, inCondition bool) (names []string) {
+	for _, fn := range table() {
+		if fn.usable(inCondition).has(v) {
+			names = append(names, fn.name)
+		}
+	}
+	return names
+}
+
 var table = sync.OnceValue(func() []*function { return slices.Concat(hotFunctions(), conditionFunctions(), cfnFunctions()) })
 
 func hotFunctions() []*function {

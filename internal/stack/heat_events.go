@@ -1,0 +1,177 @@
+package stack
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/addr"
+	"hearth/internal/plan"
+	"hearth/internal/state/sqlstore"
+)
+
+const stateChanged = "state changed"
+
+// recorder turns the engine's progress into Heat's events. To the engine a nested
+// stack is made before its contents; in Heat it is in progress until they are done.
+type recorder struct {
+	session *sqlstore.Session
+
+	mu sync.Mutex
+	// containers are those with work to do in this round, in themselves or inside.
+	containers map[addr.Instance]*container
+}
+
+type container struct {
+	action, id string
+	// pending counts the changes that have not been made.
+	pending      int
+	begun, ended bool
+}
+
+// recordEvents makes a stack that is open for writing keep events.
+func (s *Stack) recordEvents() {
+	if s.heat.session == nil {
+		return
+	}
+	events, observe := &recorder{session: s.heat.session}, s.options.Observe
+	s.heat.events = events
+	s.options.Observe = func(e plan.Event) {
+		if events.observe(e); observe != nil {
+			observe(e)
+		}
+	}
+}
+
+// enclosing lists the nested stacks and groups around a resource, outermost first.
+func enclosing(at addr.Instance) (around []addr.Instance) {
+	scope := addr.Root
+	for _, step := range at.Scope.Steps() {
+		around = append(around, addr.Instance{Scope: scope, Resource: addr.Resource{Name: step.Name}})
+		scope = scope.Child(step)
+	}
+	return around
+}
+
+func actionOfStep(step plan.Step) string {
+	switch step {
+	case plan.Creating, plan.Updating, plan.Deleting, plan.Suspending, plan.Resuming:
+		return strings.ToUpper(string(step))
+	case plan.Forgetting:
+		return ActionDelete
+	}
+	return ""
+}
+
+// expect notes what a round of an action on the whole stack is about to do.
+func (r *recorder) expect(p *plan.Plan, action string) {
+	r.settle(nil)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.containers = map[addr.Instance]*container{}
+	note := func(at addr.Instance) *container {
+		if r.containers[at] == nil {
+			r.containers[at] = &container{action: ActionUpdate}
+		}
+		return r.containers[at]
+	}
+	for _, c := range p.Changes {
+		if c.Action == plan.NoOp || c.Addr.Resource.Mode != addr.Managed || c.Deposed != "" {
+			continue
+		}
+		for _, at := range enclosing(c.Addr) {
+			note(at).pending++
+		}
+		if c.Container {
+			own := note(c.Addr)
+			if own.pending++; c.Action == plan.Delete || c.Action == plan.Forget {
+				own.action = ActionDelete
+			} else if c.Action == plan.Create || c.Action.Replaces() && !c.MayReplace {
+				own.action = ActionCreate
+			}
+		}
+	}
+	for _, c := range r.containers {
+		if action == ActionCreate { // in a later round too
+			c.action = action
+		}
+	}
+}
+
+func (r *recorder) observe(e plan.Event) {
+	action := actionOfStep(e.Step)
+	if action == "" || e.Addr.Resource.Mode != addr.Managed {
+		return
+	}
+	event := sqlstore.Event{Resource: e.Addr.String(), PhysicalID: e.ID, Status: action + Complete, Reason: stateChanged, Replaced: e.Deposed != ""}
+	switch e.Stage {
+	case plan.Started:
+		event.Status = action + InProgress
+	case plan.Failed:
+		event.Status, event.Reason = action+Failed, reason(e.Problems)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if event.Replaced {
+		r.session.Record(event)
+		return
+	}
+	affected := slices.DeleteFunc(append(enclosing(e.Addr), e.Addr), func(at addr.Instance) bool { return r.containers[at] == nil })
+	for _, at := range affected {
+		if c := r.containers[at]; !c.begun {
+			c.begun = true
+			r.session.Record(sqlstore.Event{Resource: at.String(), Status: c.action + InProgress, Reason: stateChanged})
+		}
+	}
+	if own := r.containers[e.Addr]; own != nil {
+		own.id = cmp.Or(e.ID, own.id)
+	} else {
+		r.session.Record(event)
+	}
+	for _, at := range slices.Backward(affected) {
+		c := r.containers[at]
+		if e.Stage == plan.Done {
+			c.pending--
+		}
+		if e.Stage == plan.Failed || c.pending == 0 {
+			r.end(at, e.Problems)
+		}
+	}
+}
+
+func (r *recorder) end(at addr.Instance, diags hcl.Diagnostics) {
+	c := r.containers[at]
+	if !c.begun || c.ended {
+		return
+	}
+	c.ended = true
+	event := sqlstore.Event{Resource: at.String(), PhysicalID: c.id, Status: c.action + Complete, Reason: stateChanged}
+	if diags.HasErrors() {
+		event.Status, event.Reason = c.action+Failed, reason(diags)
+	}
+	r.session.Record(event)
+}
+
+// settle ends the containers that are still open: a planned change may fail to start, or turn out needless.
+func (r *recorder) settle(diags hcl.Diagnostics) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, at := range slices.Backward(slices.SortedFunc(maps.Keys(r.containers), addr.Instance.Compare)) {
+		r.end(at, diags)
+	}
+	r.containers = nil
+}
+
+// progress says what the round does to a container, and whether all of that is done. The action is empty for any other resource.
+func (r *recorder) progress(at addr.Instance) (action string, done bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c := r.containers[at]; c != nil {
+		return c.action, c.pending == 0
+	}
+	return "", false
+}
