@@ -54,6 +54,7 @@ func runValidate(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	}
 
 	if len(paths) > 1 || !stack.IsConfiguration(paths[0]) {
+		expectBurst()
 		verdicts := stack.ValidateTemplates(ctx, paths, req)
 		// Terraform finds an empty directory valid.
 		if !implied || len(verdicts) > 1 || verdicts[0].Template != "." {
