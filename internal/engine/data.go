@@ -31,12 +31,15 @@ func (p *planner) planData(it *instance) (cty.Value, *plan.Change, bool) {
 		c.Reason = plan.ReadDependencyChange
 	}
 	var stored *state.Object
-	if c.Reason != "" {
+	if c.Reason == "" {
+		if c.After, stored = it.readData(connected); it.Advisory {
+			c.Reason = plan.ReadInCheck // what fails now may work after the changes
+		} else if stored == nil {
+			return cty.NilVal, nil, false
+		}
+	}
+	if stored == nil {
 		c.After = marked(it.withConfigMarks(provider.Object{Value: unread(it.schema.Block, it.bare)}), it.schema)
-	} else if c.After, stored = it.readData(connected); stored == nil {
-		return cty.NilVal, nil, false
-	} else if it.Advisory {
-		c.Reason = plan.ReadInCheck
 	}
 
 	p.results.Lock()

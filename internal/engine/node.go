@@ -116,7 +116,9 @@ func (w *walk) needAll(s *scope, list []*signal) []*signal {
 		s.entire.Store(true)
 	}
 	for i := range s.nodes {
-		if n := &s.nodes[i]; n.Provider == nil || w.phase == program.Validate {
+		if n := &s.nodes[i]; n.Detached {
+			w.start(n)
+		} else if n.Provider == nil || w.phase == program.Validate {
 			list = append(list, w.need(n, ""))
 		}
 	}

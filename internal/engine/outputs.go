@@ -130,6 +130,9 @@ func (p *planner) survivingOutputs() map[string]state.Output {
 	if len(p.request.Targets)+len(p.request.Excludes) == 0 {
 		return nil
 	}
+	if !p.prog.StrictTargets { // the peers leave even an output whose resources go
+		return p.stored.Outputs
+	}
 	var names order.Namer
 	deleted := map[string]bool{}
 	for _, c := range p.changes {
@@ -146,10 +149,7 @@ func (p *planner) survivingOutputs() map[string]state.Output {
 		if n.Output == nil {
 			continue
 		}
-		reads := n.ready.dependencies
-		lost := slices.ContainsFunc(reads, func(name string) bool { return deleted[name] })
-		kept := slices.ContainsFunc(reads, func(name string) bool { return !deleted[name] })
-		if lost && (!kept || p.prog.StrictTargets) {
+		if slices.ContainsFunc(n.ready.dependencies, func(name string) bool { return deleted[name] }) {
 			delete(surviving, n.Output.Name)
 		}
 	}

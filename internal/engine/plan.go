@@ -41,7 +41,7 @@ func (e *Engine) Plan(ctx context.Context, prog *program.Program, stored *state.
 
 	if prog.Needs != nil && req.Mode == plan.Destroy {
 		stored = stored.Clone()
-		order.AddNeeds(stored, prog.Needs)
+		order.AddNeeds(stored, prog.Needs, (&selection{targets: req.Targets}).names)
 	}
 
 	p := e.newPlanner(ctx, prog, stored, req)
@@ -187,7 +187,7 @@ func (p *planner) settleOrder() {
 	})
 	removes := func(c *plan.Change) bool { return c.Action == plan.Delete || c.Action.Replaces() }
 	if p.prog.Needs != nil && p.request.Mode == plan.Normal && slices.ContainsFunc(p.changes, removes) {
-		order.AddNeeds(p.prior, p.prog.Needs)
+		order.AddNeeds(p.prior, p.prog.Needs, func(a addr.Instance) bool { return !p.selection.partial() || p.claimed[state.Key{Addr: a}] != nil })
 	}
 	order.Spread(p.changes, p.prior)
 	_, err := order.Of(p.changes, p.prior)

@@ -191,7 +191,7 @@ func (r *resource) storedValue(at addr.Instance) cty.Value {
 	decoded, ok := decode(obj, r.schema)
 	if !ok {
 		var diags hcl.Diagnostics
-		if at.Resource.Mode != addr.Managed {
+		if at.Resource.Mode != addr.Managed && r.schema.Block != nil {
 			return r.unknown()
 		}
 		if decoded, diags = load(r.node.scope.walk.calls, r.offline, obj); diags.HasErrors() {

@@ -68,6 +68,8 @@ type Node struct {
 	Refs  []Ref
 	// Input marks a value of the root scope that every walk evaluates, targeted or not.
 	Input bool
+	// Detached leaves the node out of what a reference to its whole scope waits for.
+	Detached bool
 
 	Value    func(Env) (cty.Value, hcl.Diagnostics)
 	Output   *Output

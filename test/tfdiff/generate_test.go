@@ -10,10 +10,11 @@ import (
 	"strings"
 )
 
-// block is a terraform_data resource, or a module call if inner is set.
+// block is a terraform_data resource, a data source, or a module call if inner is set.
 type block struct {
 	name  string
 	inner *module
+	data  bool
 	// size is the number of instances, under count or for_each if repeat names one.
 	repeat string
 	size   int
@@ -71,6 +72,8 @@ func (g *generator) insert(m *module, depth int) {
 			g.insert(b.inner, depth+1)
 		}
 		b.inner.exports = g.some(b.inner.blocks, 60)
+	} else {
+		b.data = g.chance(12)
 	}
 }
 
@@ -129,7 +132,7 @@ func (g *generator) flags() []string {
 	}
 	b := g.root.blocks[g.IntN(len(g.root.blocks))]
 	choices := [][]string{{"-target=" + b.address()}, {"-exclude=" + b.address()}, {"-destroy", "-target=" + b.address()}}
-	if b.inner == nil && b.repeat == "" {
+	if b.managed() && b.repeat == "" {
 		choices = append(choices, []string{"-replace=" + b.address()})
 	}
 	return choices[g.IntN(len(choices))]
@@ -153,13 +156,13 @@ func (g *generator) editBlock(m *module, b *block) {
 		m.blocks = slices.Insert(m.blocks, 0, b)
 		g.wire(m, m.blocks[g.IntN(len(m.blocks))])
 	case 9:
-		if remove(); g.chance(20) && m.history == nil {
+		if remove(); g.chance(20) && m.history == nil && !b.data {
 			m.history = append(m.history, fmt.Sprintf("removed {\n  from = %s\n  lifecycle { destroy = false }\n}\n", b.address()))
 		}
 	case 10:
 		from := b.address()
 		b.name = g.newName()
-		if g.chance(70) {
+		if g.chance(70) && !b.data {
 			m.history = append(m.history, fmt.Sprintf("moved {\n  from = %s\n  to   = %s\n}\n", from, b.address()))
 		}
 	case 11:
@@ -169,17 +172,25 @@ func (g *generator) editBlock(m *module, b *block) {
 	}
 }
 
+func (b *block) managed() bool { return b.inner == nil && !b.data }
+
 func (b *block) address() string {
-	if b.inner != nil {
+	switch {
+	case b.inner != nil:
 		return "module." + b.name
+	case b.data:
+		return "data.terraform_remote_state." + b.name
+	default:
+		return "terraform_data." + b.name
 	}
-	return "terraform_data." + b.name
 }
 
 // read is an expression for an attribute of all the block's instances.
 func (b *block) read(attribute string) string {
 	if b.inner != nil {
 		attribute = "out"
+	} else if b.data {
+		attribute = "outputs"
 	}
 	switch b.repeat {
 	case "count":
@@ -237,8 +248,14 @@ func (b *block) text(earlier []*block) string {
 		add(true, "in = "+input)
 		return fmt.Sprintf("module %q {\n%s}\n", b.name, strings.Join(lines, ""))
 	}
+	if b.data {
+		add(true, `backend = "local"`)
+		add(true, `config = { path = "other.tfstate" }`)
+		add(true, "defaults = { in = "+input+" }")
+		return fmt.Sprintf("data \"terraform_remote_state\" %q {\n%s}\n", b.name, strings.Join(lines, ""))
+	}
 	// OpenTofu cannot plan a trigger that has no instances.
-	watchable := slices.DeleteFunc(slices.Clone(earlier), func(o *block) bool { return o.inner != nil || o.repeat != "" && o.size == 0 })
+	watchable := slices.DeleteFunc(slices.Clone(earlier), func(o *block) bool { return !o.managed() || o.repeat != "" && o.size == 0 })
 	triggers := list(b.triggeredBy, watchable, (*block).address)
 	add(true, "input = "+input)
 	add(true, "triggers_replace = "+list(b.replacedWith, earlier, readID, with(b.trigger, b.replacedWithVariable)...))
@@ -269,5 +286,6 @@ func (g *generator) files() map[string]string {
 	visit(g.root, "")
 	manifest, _ := json.Marshal(map[string]any{"Modules": entries})
 	files[".terraform/modules/modules.json"] = string(manifest)
+	files["other.tfstate"] = `{"version": 4, "terraform_version": "1.5.0", "serial": 1, "lineage": "other", "outputs": {}, "resources": []}`
 	return files
 }

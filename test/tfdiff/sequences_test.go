@@ -148,7 +148,8 @@ func (o *outcome) read(s *side, stream []byte) {
 		case "apply_start":
 			o.started[op] = append(o.started[op], i)
 		case "apply_complete":
-			if event.Hook.Action != "remove" { // OpenTofu forgets without a word
+			// OpenTofu forgets without a word, and a read may be part of the plan.
+			if event.Hook.Action != "remove" && event.Hook.Action != "read" {
 				o.ended[op], o.Done = append(o.ended[op], i), append(o.Done, op)
 			}
 		case "diagnostic":
@@ -184,7 +185,7 @@ func (o outcome) fault() string {
 func (s *side) apply(args []string) (o outcome) {
 	stream, ok := s.run(append([]string{"apply", "-json"}, args...)...)
 	o.read(s, stream)
-	if o.Succeeded, o.Objects = ok, s.objects(); !ok && len(o.started) == 0 {
+	if o.Succeeded, o.Objects = ok, s.objects(); !ok && !slices.ContainsFunc(slices.Collect(maps.Keys(o.started)), func(op operation) bool { return !strings.HasPrefix(op, "read ") }) {
 		o.Planned = nil // a plan that fails is partial, and where it stops is a matter of timing
 	}
 	return o

@@ -2,10 +2,12 @@
 package agree
 
 import (
+	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/diag"
 )
 
 // Breach is one place where a promise was broken. It never quotes a value, which may be secret.
@@ -14,7 +16,7 @@ type Breach struct {
 	Problem string
 }
 
-func (b Breach) String() string { return PathText(b.Path) + ": " + b.Problem }
+func (b Breach) String() string { return cmp.Or(diag.Path(b.Path), "the object") + ": " + b.Problem }
 
 // Check lists where actual differs from what was known of promised. Neither may be marked.
 func Check(promised, actual cty.Value) []Breach {
@@ -119,28 +121,4 @@ next:
 		return false
 	}
 	return true
-}
-
-// PathText spells a path as an expression would.
-func PathText(path cty.Path) string {
-	if len(path) == 0 {
-		return "the object"
-	}
-	var text strings.Builder
-	for _, step := range path {
-		switch step := step.(type) {
-		case cty.GetAttrStep:
-			text.WriteString("." + step.Name)
-		case cty.IndexStep:
-			switch {
-			case step.Key.Type() == cty.String:
-				fmt.Fprintf(&text, "[%q]", step.Key.AsString())
-			case step.Key.Type() == cty.Number:
-				fmt.Fprintf(&text, "[%s]", step.Key.AsBigFloat().String())
-			default:
-				text.WriteString("[...]")
-			}
-		}
-	}
-	return text.String()
 }

@@ -1,7 +1,6 @@
 package order
 
 import (
-	"maps"
 	"slices"
 
 	"hearth/internal/addr"
@@ -10,31 +9,33 @@ import (
 
 // AddNeeds adds to the stored dependencies those that the program declares now,
 // since an object may have come to rely on another without being changed. Where
-// the two contradict each other, only the stored ones count.
-func AddNeeds(stored *state.State, needs func(declaration string) []string) {
+// the two contradict each other, only the stored ones count. It looks only at the
+// chosen objects and what they need, as a targeted plan does.
+func AddNeeds(stored *state.State, needs func(declaration string) []string, chosen func(addr.Instance) bool) {
 	d := declarations{needs: needs, objects: map[string][]*state.Object{}, vertices: map[string]int32{}, reached: map[string][]string{}}
+	var pending []string
 	for key, obj := range stored.Objects {
 		if key.Addr.Resource.Mode == addr.Managed {
 			name := key.Addr.Declaration()
 			d.objects[name] = append(d.objects[name], obj)
-		}
-	}
-	for name, objects := range d.objects {
-		d.link(name, d.reach(name))
-		for _, obj := range objects {
 			d.link(name, obj.Dependencies)
+			if chosen(key.Addr) {
+				pending = append(pending, name)
+			}
 		}
 	}
-	for _, name := range slices.Collect(maps.Keys(d.reached)) {
-		if d.objects[name] == nil {
-			d.link(name, d.reach(name))
+	visited := map[string]bool{}
+	for ; len(pending) > 0; pending = pending[1:] {
+		if name := pending[0]; !visited[name] {
+			visited[name], pending = true, append(pending, needs(name)...)
+			d.link(name, needs(name))
 		}
 	}
 	component := d.components()
-	for name, objects := range d.objects {
+	for name := range visited {
 		contradicts := func(need string) bool { return component[d.vertices[need]] == component[d.vertices[name]] }
 		added := slices.DeleteFunc(slices.Clone(d.reach(name)), contradicts)
-		for _, obj := range objects {
+		for _, obj := range d.objects[name] {
 			if merged := union(obj.Dependencies, added); len(merged) > len(obj.Dependencies) {
 				updated := *obj
 				updated.Dependencies = merged

@@ -161,7 +161,7 @@ func evalMessage(e hcl.Expression, ctx *hcl.EvalContext) (string, hcl.Diagnostic
 func (m *module) addCheck(check *config.Check) {
 	u := m.newUses("check."+check.Name).rules(place{check: check}, check.Asserts)
 	checked := m.newCheckable("check", u.owner, check.Asserts, nil)
-	m.add(&program.Node{Name: u.owner, Range: check.Range, Refs: u.refs, Value: func(env program.Env) (cty.Value, hcl.Diagnostics) {
+	m.add(&program.Node{Name: u.owner, Range: check.Range, Refs: u.refs, Detached: true, Value: func(env program.Env) (cty.Value, hcl.Diagnostics) {
 		ctx, diags := u.context(env)
 		if !diags.HasErrors() {
 			diags = append(diags, checked.conditions(env, ctx, program.Instance{}, before, "Check block assertion failed", hcl.DiagWarning)...)

@@ -13,7 +13,6 @@ import (
 	"hearth/internal/diag"
 	"hearth/internal/lang/terraform/config"
 	"hearth/internal/lang/terraform/decode"
-	"hearth/internal/lang/terraform/expr"
 	"hearth/internal/mark"
 	"hearth/internal/program"
 	"hearth/internal/provider"
@@ -59,7 +58,7 @@ func (m *module) addResource(declared *config.Resource) {
 	if r.Addr.Mode != addr.Managed {
 		r.waitForResources()
 	}
-	r.node = &program.Node{Name: u.owner, Range: r.Range, Refs: u.refs, Resource: &program.Resource{
+	r.node = &program.Node{Name: u.owner, Range: r.Range, Refs: u.refs, Detached: r.Check != nil, Resource: &program.Resource{
 		Addr: r.Addr, Type: r.Addr.Type, Expand: r.expand, Bind: r.bind,
 		Provider:            program.Ref{Up: m.depth - r.provider.home.depth, Node: r.provider.id.node(), Range: r.Provider.Range},
 		CreateBeforeDestroy: r.CreateBeforeDestroy, Cautious: r.checked != nil, Advisory: r.Check != nil,
@@ -214,7 +213,7 @@ func (b *bound) checkEphemeral(v cty.Value) (diags hcl.Diagnostics) {
 		writeOnly := slices.ContainsFunc(attributesAlong(b.schema.Block, m.Path), func(a *provider.Attribute) bool { return a.WriteOnly })
 		if m.Marks.Has(mark.Ephemeral) && !writeOnly {
 			at := b.block.Locate(m.Path)
-			diags = append(diags, diag.Error(at, "Ephemeral value used in non-ephemeral context", "The attribute %s is stored, so it cannot take an ephemeral value. Only a write-only attribute can.", expr.Path(m.Path))...)
+			diags = append(diags, diag.Error(at, "Ephemeral value used in non-ephemeral context", "The attribute %s%s is stored, so it cannot take an ephemeral value. Only a write-only attribute can.", b.Addr, diag.Path(m.Path))...)
 		}
 	}
 	return diags

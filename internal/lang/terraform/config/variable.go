@@ -61,7 +61,7 @@ func (v *Variable) Take(given Value, blame hcl.Range) (cty.Value, hcl.Diagnostic
 		// The cause may name a key of the secret, and blame may quote all of it.
 		return unknown, diag.Error(&v.Range, "Invalid value for input variable", "The given value is not suitable for %s, which is sensitive: %s required.", subject, typeexpr.TypeString(v.Type))
 	case err != nil:
-		return unknown, diag.Error(&blame, "Invalid value for input variable", "The given value is not suitable for %s: %s.", subject, expr.Explain(err))
+		return unknown, diag.Error(&blame, "Invalid value for input variable", "The given value is not suitable for %s: %s.", subject, diag.Explain(err))
 	case v.Required():
 		return unknown, diag.Error(&blame, "Required variable not set", "The given value is not suitable for %s: required variable may not be set to null.", subject)
 	default:
@@ -148,7 +148,7 @@ func (d *decoder) defaultValue(v *Variable, e hcl.Expression) cty.Value {
 	}
 	value, err := v.convert(value)
 	if err != nil {
-		d.errorf(v.Range, "Invalid default value for variable", "The default value is not compatible with the variable's type constraint: %s.", expr.Explain(err))
+		d.errorf(v.Range, "Invalid default value for variable", "The default value is not compatible with the variable's type constraint: %s.", diag.Explain(err))
 		return cty.DynamicVal
 	}
 	if value.IsNull() && !v.Nullable {

@@ -39,7 +39,7 @@ func (a argument) value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 		if err == nil {
 			return v, diags
 		}
-		why := expr.Explain(err)
+		why := diag.Explain(err)
 		if given.IsMarked() {
 			why = a.typ.FriendlyNameForConstraint() + " required"
 		}

@@ -3,13 +3,8 @@
 package expr
 
 import (
-	"errors"
-	"fmt"
-	"strings"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 )
 
 // NameAt returns the name that is step i of a traversal, or "" if that is no name.
@@ -61,35 +56,4 @@ func appendSteps(steps []Step, t hcl.Traversal) []Step {
 		}
 	}
 	return steps
-}
-
-// Explain words a conversion error, with the place in the value that it concerns.
-func Explain(err error) string {
-	if at, ok := errors.AsType[cty.PathError](err); ok && len(at.Path) > 0 {
-		return Path(at.Path) + ": " + err.Error()
-	}
-	return err.Error()
-}
-
-// Path spells a path as an expression would.
-func Path(path cty.Path) string {
-	var text strings.Builder
-	for _, step := range path {
-		switch step := step.(type) {
-		case cty.GetAttrStep:
-			text.WriteString("." + step.Name)
-		case cty.IndexStep:
-			switch key := step.Key; {
-			case key.IsMarked() || !key.IsKnown() || key.IsNull():
-				text.WriteString("[...]")
-			case key.Type() == cty.String:
-				fmt.Fprintf(&text, "[%q]", key.AsString())
-			case key.Type() == cty.Number:
-				fmt.Fprintf(&text, "[%s]", key.AsBigFloat().Text('f', -1))
-			default:
-				text.WriteString("[...]")
-			}
-		}
-	}
-	return strings.TrimPrefix(text.String(), ".")
 }

@@ -12,5 +12,4 @@ resource "terraform_data" "c" {
   input = terraform_data.b.output
 }
 
-output "a" { value = local_file.a.content }
 output "c" { value = terraform_data.c.output }

@@ -1,0 +1,18 @@
+# And now it is not.
+variable "word" {
+  default   = "quince"
+  sensitive = false
+}
+
+resource "terraform_data" "a" {
+  input = { word = var.word }
+}
+
+resource "null_resource" "b" {
+  triggers = { word = var.word }
+}
+
+output "word" {
+  value     = null_resource.b.triggers.word
+  sensitive = true
+}
