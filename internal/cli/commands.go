@@ -12,6 +12,7 @@ func commands() []*cli.Command {
 		applyCommand(),
 		destroyCommand(),
 		testCommand(),
+		serveCommand(),
 
 		// Looking.
 		showCommand(),

@@ -16,6 +16,7 @@ import (
 
 	"hearth/internal/diag"
 	"hearth/internal/render"
+	"hearth/internal/server/work"
 	"hearth/internal/state/durable"
 	"hearth/internal/state/sqlstore"
 )
@@ -200,6 +201,15 @@ func runStackMigrate(ctx context.Context, inv *invocation) hcl.Diagnostics {
 		return diags
 	}
 	err := sqlstore.Migrate(ctx, expandHome(os.Getenv("HEARTH_STORE")))
+	if err == nil {
+		store, diags := inv.openStore(ctx)
+		if diags.HasErrors() {
+			return diags
+		}
+		if db := store.Shared(); db != nil {
+			err = work.Migrate(ctx, db)
+		}
+	}
 	if err == nil {
 		inv.printf("The store's schema is up to date.\n")
 	}

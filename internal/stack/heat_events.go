@@ -47,8 +47,8 @@ func (s *Stack) recordEvents() {
 	}
 }
 
-// enclosing lists the nested stacks and groups around a resource, outermost first.
-func enclosing(at addr.Instance) (around []addr.Instance) {
+// Enclosing lists the nested stacks and groups around a resource, outermost first.
+func Enclosing(at addr.Instance) (around []addr.Instance) {
 	scope := addr.Root
 	for _, step := range at.Scope.Steps() {
 		around = append(around, addr.Instance{Scope: scope, Resource: addr.Resource{Name: step.Name}})
@@ -83,7 +83,7 @@ func (r *recorder) expect(p *plan.Plan, action string) {
 		if c.Action == plan.NoOp || c.Addr.Resource.Mode != addr.Managed || c.Deposed != "" {
 			continue
 		}
-		for _, at := range enclosing(c.Addr) {
+		for _, at := range Enclosing(c.Addr) {
 			note(at).pending++
 		}
 		if c.Container {
@@ -120,7 +120,7 @@ func (r *recorder) observe(e plan.Event) {
 		r.session.Record(event)
 		return
 	}
-	affected := slices.DeleteFunc(append(enclosing(e.Addr), e.Addr), func(at addr.Instance) bool { return r.containers[at] == nil })
+	affected := slices.DeleteFunc(append(Enclosing(e.Addr), e.Addr), func(at addr.Instance) bool { return r.containers[at] == nil })
 	for _, at := range affected {
 		if c := r.containers[at]; !c.begun {
 			c.begun = true

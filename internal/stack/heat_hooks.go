@@ -53,7 +53,7 @@ func (h *hooks) gate(ctx context.Context, e plan.Event) error {
 	if e.Deposed != "" {
 		return nil
 	}
-	chain, when := append(enclosing(e.Addr), e.Addr), "pre-"
+	chain, when := append(Enclosing(e.Addr), e.Addr), "pre-"
 	if e.Stage == plan.Done {
 		when = "post-"
 		slices.Reverse(chain)

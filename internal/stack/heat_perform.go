@@ -195,7 +195,7 @@ func (s *Stack) check(ctx context.Context) hcl.Diagnostics {
 		event := sqlstore.Event{Resource: obj.Addr.String(), PhysicalID: storedPart(obj, "id").AsString(), Status: ActionCheck + Complete, Reason: stateChanged}
 		if problem := problems[obj.Addr]; problem != nil {
 			event.Status, event.Reason, diags = ActionCheck+Failed, reason(problem), append(diags, problem...)
-			for _, around := range enclosing(obj.Addr) {
+			for _, around := range Enclosing(obj.Addr) {
 				problems[around] = problem
 			}
 		}

@@ -1,0 +1,196 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat"
+	"hearth/internal/lang/heat/environment"
+	"hearth/internal/lang/heat/template"
+	"hearth/internal/stack"
+)
+
+// The names of what a request gives without one.
+const (
+	inlineTemplate    = "(template)"
+	inlineEnvironment = "(environment)"
+)
+
+const (
+	maxTags      = 100
+	maxTagLength = 80
+)
+
+// instantiation is the body of a create, an update, a preview or a validation.
+type instantiation struct {
+	Name             string                     `json:"stack_name"`
+	Template         json.RawMessage            `json:"template"`
+	TemplateURL      string                     `json:"template_url"`
+	Environment      json.RawMessage            `json:"environment"`
+	EnvironmentFiles []string                   `json:"environment_files"`
+	Files            map[string]json.RawMessage `json:"files"`
+	Parameters       map[string]json.RawMessage `json:"parameters"`
+	ClearParameters  []string                   `json:"clear_parameters"`
+	Tags             value.Value                `json:"tags"`
+	Timeout          value.Value                `json:"timeout_mins"`
+	DisableRollback  value.Value                `json:"disable_rollback"`
+	Converge         value.Value                `json:"converge"`
+	FilesContainer   string                     `json:"files_container"`
+	Adopt            value.Value                `json:"adopt_stack_data"`
+}
+
+// define reads the body. present is the stack that is being updated, if any; a PATCH keeps all of it that the body leaves out.
+func (c *call) define(present *stack.View) (name string, d stack.Definition, err error) {
+	var in instantiation
+	switch err := c.decode(&in); {
+	case err != nil:
+		return "", d, err
+	case in.FilesContainer != "":
+		return "", d, unsupported("files_container is not supported by Hearth. Send the files with the request.")
+	case in.Adopt.Truthy():
+		return "", d, unsupported("Adopting a stack is not supported through the API.")
+	case present == nil && !in.Converge.IsNull():
+		return "", d, badRequest("converge flag only supported in stack update (or update preview) request.")
+	}
+	var base *heat.Bundle
+	if present != nil {
+		d.TimeoutMinutes, d.Rollback = present.Record.Details.TimeoutMinutes, present.Record.Details.Rollback
+		if c.Method == http.MethodPatch {
+			base, d.Tags = present.Bundle, present.Record.Tags
+		}
+	}
+	a := new(arguments)
+	d.TimeoutMinutes = a.integer("timeout_mins", scalar(in.Timeout), d.TimeoutMinutes)
+	d.Rollback = !a.boolean("disable_rollback", scalar(in.DisableRollback), !d.Rollback)
+	d.Refresh = a.boolean("converge", scalar(in.Converge), false)
+	if !in.Tags.IsNull() {
+		d.Tags = a.tags(in.Tags)
+	}
+	if a.err != nil {
+		return "", d, a.err
+	}
+	d.Bundle, err = c.bundle(&in, base)
+	return in.Name, d, err
+}
+
+func (a *arguments) tags(given value.Value) []string {
+	tags := given.AsStrings()
+	if given.Kind() == value.KindString {
+		tags = strings.FieldsFunc(given.AsString(), func(r rune) bool { return r == ',' })
+	} else if given.Kind() != value.KindList {
+		a.complain("Invalid tags, not a list.")
+	}
+	if len(tags) > maxTags {
+		a.complain("A stack may have %d tags.", maxTags)
+	}
+	for _, tag := range tags {
+		if utf8.RuneCountInString(tag) > maxTagLength || strings.Contains(tag, ",") {
+			a.complain("Invalid tag, %.100q is longer than %d characters or contains a comma.", tag, maxTagLength)
+		}
+	}
+	return tags
+}
+
+// fileOf returns the text of a file that came as a string, or as the document itself. It is nil for none.
+func fileOf(raw json.RawMessage) []byte {
+	var text *string
+	if len(raw) == 0 || json.Unmarshal(raw, &text) == nil && text == nil {
+		return nil
+	} else if text != nil && raw[0] == '"' {
+		return []byte(*text)
+	}
+	return asYAML(raw)
+}
+
+// asYAML spells JSON so that YAML reads the same, with no escapes that it lacks, and with lines for errors to name.
+func asYAML(text []byte) []byte {
+	spelt := jsontext.Value(bytes.Clone(text))
+	if spelt.Kind() != '{' || spelt.Indent(jsontext.PreserveRawStrings(false), jsontext.WithIndent(" ")) != nil {
+		return text
+	}
+	return spelt
+}
+
+// draft is a bundle on its way from a request.
+type draft struct {
+	heat.Request
+	files map[string][]byte
+}
+
+func (c *call) bundle(in *instantiation, base *heat.Bundle) (*heat.Bundle, error) {
+	d := draft{Request: heat.Request{Values: map[string]json.RawMessage{}}, files: map[string][]byte{}}
+	if base != nil {
+		d.Template, d.Environments = base.Template, slices.Clone(base.Environments)
+		maps.Copy(d.files, base.Files)
+		maps.Copy(d.Values, base.Parameters)
+	}
+	for name, raw := range in.Files {
+		d.files[name] = append([]byte{}, fileOf(raw)...)
+	}
+	switch text := fileOf(in.Template); {
+	case text != nil:
+		d.Template, d.files[inlineTemplate] = inlineTemplate, text
+	case in.TemplateURL != "":
+		d.Template = in.TemplateURL
+		delete(d.files, in.TemplateURL)
+	case base == nil:
+		return nil, badRequest("No template specified")
+	}
+	if base != nil {
+		d.forget(in.ClearParameters)
+	}
+	for _, name := range in.EnvironmentFiles {
+		if d.files[name] == nil {
+			return nil, badRequest("The environment file %q is not among the files.", name)
+		}
+		d.addEnvironment(name, d.files[name])
+	}
+	// A client that lists its environments sends them merged as well, for older servers.
+	if text := fileOf(in.Environment); len(in.EnvironmentFiles) == 0 && len(bytes.Trim(text, "{} \r\n")) > 0 {
+		name := inlineEnvironment
+		for n := 2; slices.Contains(d.Environments, name) && !bytes.Equal(d.files[name], asYAML(text)); n++ {
+			name = fmt.Sprintf("(environment %d)", n)
+		}
+		d.addEnvironment(name, text)
+	}
+	maps.Copy(d.Values, in.Parameters)
+
+	bundle, diags := (&heat.Loader{Fetch: c.fetcher(d.files)}).Load(c.Context(), d.Request)
+	bundle.Dir = "" // nothing came from the server's folder
+	return bundle, stack.Refuse(diags)
+}
+
+// addEnvironment puts an environment last. What it sets wins over what a request before this one gave.
+func (d *draft) addEnvironment(name string, text []byte) {
+	d.files[name] = asYAML(text)
+	d.Environments = append(slices.DeleteFunc(d.Environments, func(other string) bool { return other == name }), name)
+	for _, parameter := range environment.Parse(name, d.files[name]).Parameters.Value().Keys() {
+		delete(d.Values, parameter)
+	}
+}
+
+// forget drops the earlier values of the cleared parameters, and of those that the template no longer has.
+func (d *draft) forget(cleared []string) {
+	t := template.Parse(d.Template, d.files[d.Template])
+	unwanted := func(name string) bool {
+		return slices.Contains(cleared, name) || t.Readable && t.Parameters.Get(name) == nil
+	}
+	maps.DeleteFunc(d.Values, func(name string, _ json.RawMessage) bool { return unwanted(name) })
+	for _, name := range d.Environments {
+		file := environment.Parse(name, d.files[name])
+		parameters := file.Parameters.Value()
+		dropped := slices.DeleteFunc(slices.Clone(parameters.Keys()), func(key string) bool { return !unwanted(key) })
+		if len(dropped) > 0 {
+			d.files[name] = asYAML([]byte(file.Document.Root.Value().With("parameters", parameters.Without(dropped...)).JSON()))
+		}
+	}
+}

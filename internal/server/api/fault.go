@@ -1,0 +1,80 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"hearth/internal/provider/openstack/cloud"
+	"hearth/internal/stack"
+	"hearth/internal/state/sqlstore"
+)
+
+// fault is an error that a client may read.
+type fault struct {
+	status        int
+	kind, message string
+}
+
+func (f *fault) Error() string { return f.message }
+
+// Fault returns an error that Fail answers with a status.
+func Fault(status int, format string, args ...any) error {
+	return &fault{status, "HTTP" + strings.ReplaceAll(http.StatusText(status), " ", ""), fmt.Sprintf(format, args...)}
+}
+
+func badRequest(format string, args ...any) error {
+	return Fault(http.StatusBadRequest, format, args...)
+}
+
+func unsupported(message string) error {
+	return &stack.Refusal{Kind: stack.NotSupported, Message: message}
+}
+
+func notFound(what, name string) error {
+	return &stack.Refusal{Kind: stack.NotFound, Message: fmt.Sprintf("The %s (%s) could not be found.", what, name)}
+}
+
+func faultOf(err error) *fault {
+	if refusal, ok := errors.AsType[*stack.Refusal](err); ok {
+		f := &fault{http.StatusBadRequest, refusal.Kind, refusal.Message}
+		switch refusal.Kind {
+		case stack.NotFound:
+			f.status = http.StatusNotFound
+		case stack.Exists, stack.Busy:
+			f.status = http.StatusConflict
+		}
+		return f
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return &fault{http.StatusBadRequest, stack.OverLimit, fmt.Sprintf("Request limit exceeded: a body may have %d bytes.", tooLarge.Limit)}
+	}
+	if remote, ok := errors.AsType[*cloud.Error](err); ok {
+		return &fault{http.StatusServiceUnavailable, "CloudUnavailable", remote.Error()}
+	}
+	if errors.Is(err, sqlstore.ErrFull) {
+		return &fault{http.StatusBadRequest, stack.OverLimit, "Request limit exceeded: there are too many of these already."}
+	}
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+		return &fault{http.StatusServiceUnavailable, "Timeout", "The request took too long."}
+	}
+	f, _ := errors.AsType[*fault](err)
+	return f
+}
+
+// Fail answers with Heat's error body. What is not meant for the client goes to the log instead.
+func Fail(w http.ResponseWriter, r *http.Request, err error) {
+	f := faultOf(err)
+	if f == nil {
+		id := w.Header().Get("X-Openstack-Request-Id")
+		slog.ErrorContext(r.Context(), "request failed", "request", id, "error", err)
+		f = &fault{http.StatusInternalServerError, "InternalError", "The server failed. Its log has the cause, under " + id + "."}
+	}
+	Answer(w, r, f.status, object{
+		"code": f.status, "title": http.StatusText(f.status), "explanation": f.message,
+		"error": object{"type": f.kind, "message": f.message, "traceback": nil},
+	})
+}

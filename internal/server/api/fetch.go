@@ -1,0 +1,78 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"hearth/internal/lang/heat/document"
+)
+
+const fetchTimeout = 20 * time.Second
+
+// fetcher reads the files that came with a request, and the URLs that the operator allows. It never reads the disk.
+func (c *call) fetcher(files map[string][]byte) func(context.Context, string) ([]byte, error) {
+	// To Heat a file's name is only a key. The loader resolves it against the file that names
+	// it, so what is left of the key is the end of the name that it asks for.
+	byEnd := map[string][]byte{}
+	for key, text := range files {
+		if unescaped, err := url.PathUnescape(key); err == nil {
+			key = unescaped
+		}
+		byEnd[path.Join("/", key)] = text
+	}
+	return func(ctx context.Context, name string) ([]byte, error) {
+		if text, ok := files[name]; ok {
+			return text, nil
+		}
+		for end := path.Join("/", name); end != ""; {
+			if text, ok := byEnd[end]; ok {
+				return text, nil
+			}
+			end = end[strings.IndexByte(end[1:]+"/", '/')+1:]
+		}
+		if u, err := url.Parse(name); err == nil && c.allows(u) {
+			return c.download(ctx, u)
+		}
+		return nil, errors.New("it is not among the request's files, nor a URL that this server may fetch")
+	}
+}
+
+func (o *Options) allows(u *url.URL) bool {
+	// Servers differ in how they read these, so none is trusted to stay under the prefix.
+	if u.User != nil || strings.Contains(u.Path, "..") || strings.ContainsAny(u.Path, `\%`) {
+		return false
+	}
+	return slices.ContainsFunc(o.AllowedURLs, func(allowed *url.URL) bool {
+		return u.Scheme == allowed.Scheme && strings.EqualFold(u.Host, allowed.Host) && strings.HasPrefix(u.Path+"/", strings.TrimSuffix(allowed.Path, "/")+"/")
+	})
+}
+
+func (o *Options) download(ctx context.Context, u *url.URL) ([]byte, error) {
+	client := http.Client{Timeout: fetchTimeout, CheckRedirect: func(next *http.Request, before []*http.Request) error {
+		if !o.allows(next.URL) || len(before) > 5 {
+			return errors.New("it redirects to a URL that this server may not fetch")
+		}
+		return nil
+	}}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("the server answered %s", response.Status)
+	}
+	return io.ReadAll(http.MaxBytesReader(nil, response.Body, document.MaxBytes))
+}

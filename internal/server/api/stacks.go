@@ -1,0 +1,174 @@
+package api
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"hearth/internal/heat/schema"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/template"
+	"hearth/internal/stack"
+	"hearth/internal/state/sqlstore"
+)
+
+// statusReason words a status that needs no other explanation.
+func statusReason(status, reason string) string {
+	switch action := stack.ActionOf(status); {
+	case reason != "":
+		return reason
+	case strings.HasSuffix(status, stack.InProgress):
+		return "Stack " + action + " started"
+	default:
+		return "Stack " + action + " completed successfully"
+	}
+}
+
+// summary is a stack as a list shows it.
+func (c *call) summary(s sqlstore.Stack, parentID string) object {
+	return object{
+		"id": s.ID, "links": []link{{c.stackURL(s.Name, s.ID), "self"}}, "stack_name": s.Name, "description": "",
+		"stack_status": s.Status, "stack_status_reason": statusReason(s.Status, s.Reason),
+		"creation_time": stamp(s.Created), "updated_time": stamp(s.Details.Changed), "deletion_time": nil,
+		"stack_owner": orNull(s.Details.Owner), "parent": orNull(parentID), "stack_user_project_id": nil, "tags": s.Tags,
+	}
+}
+
+func parentID(l *stack.Level) string {
+	if l.Parent == nil {
+		return ""
+	}
+	return l.Parent.Level.Record.ID
+}
+
+func describe(t *template.Template) string {
+	if t == nil || t.Description == "" {
+		return "No description"
+	}
+	return t.Description
+}
+
+func (c *call) details(l *stack.Level) object {
+	s, description := l.Record, describe(l.Template())
+	shown := c.summary(s, parentID(l))
+	maps.Copy(shown, object{
+		"description": description, "template_description": description, "parameters": c.parameters(l),
+		"disable_rollback": !s.Details.Rollback, "timeout_mins": orNull(s.Details.TimeoutMinutes),
+		"capabilities": []string{}, "notification_topics": []string{}, "tags": append([]string{}, s.Tags...),
+	})
+	return shown
+}
+
+// parameters are all strings in a stack's details.
+func (c *call) parameters(l *stack.Level) map[string]string {
+	s, t := l.Record, l.Template()
+	shown := map[string]string{"OS::stack_id": s.ID, "OS::stack_name": s.Name, "OS::project_id": s.Project}
+	if t == nil {
+		return shown
+	}
+	if !t.Version.IsHOT() {
+		arn := "arn:openstack:heat::" + s.Project + ":stacks/" + s.Name + "/" + s.ID
+		shown = map[string]string{"AWS::StackId": arn, "AWS::StackName": s.Name, "AWS::Region": "ap-southeast-1"}
+	}
+	for i, p := range t.Parameters.All {
+		switch v := l.Parameter(i); {
+		case p.Hidden || v.HasSensitive():
+			shown[p.Name] = masked
+		case p.Schema.Type == schema.Map:
+			shown[p.Name] = revealed(v).JSON()
+		case p.Schema.Type == schema.List:
+			shown[p.Name] = strings.Join(revealed(v).AsStrings(), ",")
+		default:
+			shown[p.Name] = scalar(revealed(v))
+		}
+	}
+	return shown
+}
+
+func showStack(c *call, l *stack.Level) (any, error) {
+	a, shown := c.arguments(), c.details(l)
+	if a.boolean("resolve_outputs", a.Get("resolve_outputs"), true) {
+		shown["outputs"] = each(l.Outputs(), outputWithValue)
+	}
+	return object{"stack": shown}, a.err
+}
+
+func output(o stack.Output) object {
+	return object{"output_key": o.Name, "description": cmp.Or(o.Description, "No description given")}
+}
+
+// outputWithValue shows a secret too: an output is how a template hands one to its owner.
+func outputWithValue(o stack.Output) object {
+	shown := output(o)
+	if shown["output_value"] = revealed(o.Value); o.Error != "" {
+		shown["output_value"], shown["output_error"] = nil, o.Error
+	}
+	return shown
+}
+
+func listOutputs(_ *call, l *stack.Level) (any, error) {
+	return object{"outputs": each(l.Outputs(), output)}, nil
+}
+
+func showOutput(c *call, l *stack.Level) (any, error) {
+	outputs := l.Outputs()
+	i := slices.IndexFunc(outputs, func(o stack.Output) bool { return o.Name == c.PathValue("key") })
+	if i < 0 {
+		return nil, notFound("Output", c.PathValue("key"))
+	}
+	return object{"output": outputWithValue(outputs[i])}, nil
+}
+
+func createStack(c *call) (any, error) {
+	name, d, err := c.defineNew()
+	if err != nil {
+		return nil, err
+	}
+	s, err := c.Service.Create(c.Context(), c.who, name, d)
+	if err != nil {
+		return nil, err
+	}
+	c.header.Set("Location", c.stackURL(s.Name, s.ID))
+	return object{"stack": object{"id": s.ID, "links": []link{{c.stackURL(s.Name, s.ID), "self"}}}}, nil
+}
+
+func (c *call) defineNew() (string, stack.Definition, error) {
+	name, d, err := c.define(nil)
+	if err == nil && name == "" {
+		err = badRequest("No stack name specified")
+	}
+	return name, d, err
+}
+
+func updateStack(c *call, v *stack.View) (any, error) {
+	_, d, err := c.define(v)
+	if err != nil {
+		return nil, err
+	}
+	return nil, c.Service.Update(c.Context(), c.who, v, d)
+}
+
+func deleteStack(c *call, v *stack.View) (any, error) {
+	return nil, c.Service.Act(c.Context(), c.who, v.Record, stack.ActionDelete)
+}
+
+func act(c *call, v *stack.View) (any, error) {
+	var body map[string]value.Value
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	if len(body) > 1 {
+		return nil, badRequest("Multiple actions specified")
+	}
+	for action := range body {
+		switch action {
+		case "suspend", "resume", "check":
+			return nil, c.Service.Act(c.Context(), c.who, v.Record, strings.ToUpper(action))
+		case "cancel_update", "cancel_without_rollback":
+			return nil, c.Service.Cancel(c.Context(), c.who, v.Record, action == "cancel_update")
+		}
+		return nil, badRequest("Invalid action %.80s specified", action)
+	}
+	return nil, badRequest("No action specified")
+}

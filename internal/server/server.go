@@ -1,0 +1,134 @@
+// Package server is `hearth serve`: it puts the API, the web page and the workers
+// on one store, behind one check of token, size and rate.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"github.com/VictoriaMetrics/metrics"
+
+	"hearth/internal/server/api"
+	"hearth/internal/server/auth"
+	"hearth/internal/server/work"
+	"hearth/internal/stack"
+	"hearth/internal/state/sqlstore"
+)
+
+// Limits bound what clients can ask of a server.
+type Limits struct {
+	// RequestBytes bounds one body, with all its files.
+	RequestBytes int64
+	// Rate is in requests a second, for each project. Twice as many may come at once.
+	Rate int
+	// Stacks bounds one project, and Resources one stack with all inside it.
+	Stacks    int
+	Resources int64
+	// Workers is how many stacks this server works on at once.
+	Workers int
+}
+
+// Config is all that a server needs.
+type Config struct {
+	Listener net.Listener
+	// TLS is nil for plain HTTP.
+	TLS       *tls.Config
+	Store     *sqlstore.Store
+	Authority auth.Authority
+	// Region is the cloud's, if it is known.
+	Region      string
+	AllowedURLs []*url.URL
+	Limits      Limits
+	// Grace is how long a stop waits for requests and stacks, before it leaves the rest to the next server.
+	Grace   time.Duration
+	Version string
+}
+
+type server struct {
+	Config
+	service  *stack.Service
+	metrics  *metrics.Set
+	stopping atomic.Bool
+}
+
+// Run serves until ctx ends, and then stops gracefully.
+func Run(ctx context.Context, config Config) error {
+	s := &server{Config: config, metrics: metrics.NewSet()}
+	s.service = &stack.Service{
+		Store: s.Store, Cloud: s.Authority, Region: s.Region, MaxResources: s.Limits.Resources, MaxStacks: s.Limits.Stacks,
+	}
+	var pool atomic.Pointer[work.Pool]
+	s.service.Dispatch = func(ctx context.Context, stackID string) {
+		if p := pool.Load(); p != nil { // otherwise the first sweep finds it
+			p.Offer(ctx, stackID)
+		}
+	}
+	workers, err := work.Start(ctx, s.Store, s.Limits.Workers, func(ctx context.Context, stackID string) error {
+		return s.service.Perform(ctx, stackID, s.noteOperation)
+	})
+	if err != nil {
+		return err
+	}
+	pool.Store(workers)
+	s.metrics.NewGauge("hearth_stacks_in_hand", func() float64 { return float64(workers.Busy()) })
+
+	front := &http.Server{
+		Handler: s.routes(), TLSConfig: s.TLS, ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: requestTimeout + time.Minute, IdleTimeout: 2 * time.Minute,
+		MaxHeaderBytes: 64 << 10,
+	}
+	ended := make(chan error, 1)
+	go func() {
+		if s.TLS != nil {
+			ended <- front.ServeTLS(s.Listener, "", "")
+		} else {
+			ended <- front.Serve(s.Listener)
+		}
+	}()
+	select {
+	case err = <-ended:
+	case <-ctx.Done():
+	}
+	slog.Info("stopping", "stacks", workers.Busy())
+	s.stopping.Store(true)
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Grace)
+	defer cancel()
+	// Requests are answered meanwhile, since a stack may be waiting for one.
+	workers.Stop(grace)
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	if front.Shutdown(last) != nil {
+		err = errors.Join(err, front.Close())
+	}
+	return err
+}
+
+func (s *server) routes() http.Handler {
+	mux, guard := http.NewServeMux(), s.newGuard()
+	mux.HandleFunc("GET /{$}", api.Versions)
+	mux.Handle("/v1/", guard(api.New(api.Options{Service: s.service, Version: s.Version, AllowedURLs: s.AllowedURLs})))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) { api.Answer(w, r, http.StatusOK, "alive") })
+	mux.HandleFunc("GET /readyz", s.ready)
+	mux.HandleFunc("GET /metrics", s.writeMetrics)
+	return s.observed(mux)
+}
+
+func (s *server) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), 5*time.Second)
+	defer cancel()
+	if s.stopping.Load() {
+		api.Fail(w, r, api.Fault(http.StatusServiceUnavailable, "The server is stopping."))
+	} else if err := s.Store.Ping(ctx); err != nil {
+		slog.WarnContext(ctx, "the store is not ready", "error", err)
+		api.Fail(w, r, api.Fault(http.StatusServiceUnavailable, "The store is not ready."))
+	} else {
+		api.Answer(w, r, http.StatusOK, "ready")
+	}
+}
