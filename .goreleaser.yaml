@@ -1,0 +1,31 @@
+# goreleaser release --snapshot --clean
+version: 2
+project_name: hearth
+
+builds:
+  - main: ./cmd/hearth
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X hearth/internal/cli.release={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
+
+archives:
+  - files: [LICENSE, README.md, CHANGELOG.md, docs/**/*, docs/*.md, examples/**/*]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+
+nfpms:
+  - formats: [deb]
+    description: Validates, plans, applies and tests Heat templates and Terraform configurations
+    maintainer: The Hearth maintainers
+    license: Apache-2.0
+    section: admin
+    contents:
+      - {src: LICENSE, dst: /usr/share/doc/hearth/copyright}
+      - {src: docs, dst: /usr/share/doc/hearth/docs, type: tree}
+      - {src: examples, dst: /usr/share/doc/hearth/examples, type: tree}
+
+snapshot:
+  version_template: 0.0.0-{{ .ShortCommit }}
