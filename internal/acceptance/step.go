@@ -65,7 +65,7 @@ func (st *step) concludePlan(diags hcl.Diagnostics) bool {
 		return st.note(Error, st.expected.judge(diags))
 	}
 	st.note(Error, diags)
-	if st.expected.judge(diags); st.expected.stopped {
+	if _ = st.expected.judge(diags); st.expected.stopped {
 		st.note(Error, diag.Warning(&st.run.Range, "Expected failure while planning",
 			"The failure kept this run from applying. To expect it, give the run command = plan."))
 	}

@@ -23,8 +23,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/function"
 
 	"hearth/internal/lang/terraform/funcs"
 	"hearth/internal/scripttest"
@@ -33,15 +31,26 @@ import (
 // callsPerFunction is how many generated calls each function gets, unless HEARTH_FUNCTION_CALLS says otherwise.
 const callsPerFunction = 30
 
-func TestEveryFunctionExists(t *testing.T) {
+type parameter struct{ Type any }
+
+type signature struct {
+	Parameters []parameter
+	Variadic   *parameter `json:"variadic_parameter"`
+}
+
+func signatures(t *testing.T) map[string]signature {
 	var listed struct {
-		Signatures map[string]any `json:"function_signatures"`
+		Signatures map[string]signature `json:"function_signatures"`
 	}
 	if err := json.Unmarshal(run(t, "tofu", t.TempDir(), "metadata", "functions", "-json"), &listed); err != nil || len(listed.Signatures) == 0 {
 		t.Fatalf("tofu listed no functions: %v", err)
 	}
+	return listed.Signatures
+}
+
+func TestEveryFunctionExists(t *testing.T) {
 	table := funcs.Table(funcs.Options{})
-	for name := range listed.Signatures {
+	for name := range signatures(t) {
 		if _, ok := table[name]; !ok {
 			t.Errorf("%s is missing", name)
 		}
@@ -58,7 +67,7 @@ func TestAwkwardArguments(t *testing.T) {
 	if err != nil {
 		count = callsPerFunction
 	}
-	pool, table, random := awkward(t), funcs.Table(funcs.Options{}), rand.New(rand.NewPCG(1, 2))
+	pool, table, random := awkward(t), signatures(t), rand.New(rand.NewPCG(1, 2))
 	moving := []string{"abspath", "bcrypt", "plantimestamp", "timestamp", "uuid", "try", "can"}
 	var calls []string
 	for _, name := range slices.Sorted(maps.Keys(table)) {
@@ -86,17 +95,17 @@ func awkward(t *testing.T) arguments {
 }
 
 // arguments picks mostly what each parameter's type suggests, and sometimes anything at all.
-func (pool arguments) arguments(f function.Function, random *rand.Rand) (picked []string) {
-	params := f.Params()
-	if variadic := f.VarParam(); variadic != nil {
-		params = append(params, slices.Repeat([]function.Parameter{*variadic}, random.IntN(3))...)
+func (pool arguments) arguments(f signature, random *rand.Rand) (picked []string) {
+	params := f.Parameters
+	if f.Variadic != nil {
+		params = slices.Concat(params, slices.Repeat([]parameter{*f.Variadic}, random.IntN(3)))
 	}
 	for _, p := range params {
 		kind := "collection"
-		if p.Type == cty.String || p.Type == cty.Number {
-			kind = p.Type.FriendlyName()
+		if p.Type == "string" || p.Type == "number" {
+			kind = p.Type.(string)
 		}
-		if random.IntN(8) == 0 || p.Type == cty.DynamicPseudoType && random.IntN(3) == 0 {
+		if random.IntN(8) == 0 || p.Type == "dynamic" && random.IntN(3) == 0 {
 			kind = "any"
 		}
 		picked = append(picked, pool[kind][random.IntN(len(pool[kind]))])

@@ -49,18 +49,25 @@ type Override struct {
 }
 
 func (d *decoder) provider(block *hcl.Block) *Provider {
-	p := &Provider{}
-	if block.Type == "mock_provider" {
-		content, rest, diags := block.Body.PartialContent(schema([]string{"source", "override_during"}, mockBlocks()...))
-		d.ok(diags)
-		d.content(rest, []string{"alias", "for_each"})
-		p.Mock = &Mock{Defaults: map[Kind]Answer{}, Late: d.late(content, false)}
-		d.mockFiles(content.Attributes["source"], p.Mock)
-		d.mockContent(content, p.Mock)
-		block = &hcl.Block{Type: "provider", Labels: block.Labels, Body: rest, DefRange: block.DefRange, LabelRanges: block.LabelRanges}
+	if block.Type == "provider" {
+		return &Provider{Provider: d.configuration(block, block.Body)}
 	}
-	var diags hcl.Diagnostics
-	p.Provider, diags = config.DecodeProvider(block)
+	content, rest, diags := block.Body.PartialContent(schema([]string{"source", "override_during"}, mockBlocks()...))
+	d.ok(diags)
+	d.content(rest, []string{"alias", "for_each"})
+	p := &Provider{d.configuration(block, rest), &Mock{Defaults: map[Kind]Answer{}, Late: d.late(content, false)}}
+	// A mock configures nothing, so the targets of its overrides must not count as references.
+	p.Body = d.configuration(block, hcl.EmptyBody()).Body
+	d.mockFiles(content.Attributes["source"], p.Mock)
+	d.mockContent(content, p.Mock)
+	return p
+}
+
+// configuration decodes body as that of a provider block.
+func (d *decoder) configuration(block *hcl.Block, body hcl.Body) *config.Provider {
+	plain := *block
+	plain.Type, plain.Body = "provider", body
+	p, diags := config.DecodeProvider(&plain)
 	d.ok(diags)
 	return p
 }

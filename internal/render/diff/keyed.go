@@ -53,7 +53,7 @@ func (l *layout) body(p pair, block *provider.Block, isBlock bool) {
 		case block != nil && block.Blocks[m.name] != nil:
 			nested = append(nested, m)
 		case absent(m.value()) && !isMap && (isBlock || m.op == p.op || m.op == Keep):
-		case p.op == Change && (m.op == Keep && !(isBlock && identifies(m.name)) || isBlock && l.onlyEmptied(m.pair)):
+		case p.op == Change && (m.op == Keep && (!isBlock || !identifies(m.name)) || isBlock && l.onlyEmptied(m.pair)):
 			unchanged++
 		default:
 			if m.name = attributeName(m.name); isMap && m.name[0] != '"' {
