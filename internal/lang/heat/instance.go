@@ -140,7 +140,7 @@ func (b builder) link(r *resource) {
 			}
 			other, err := b.check(u, r.name)
 			if err != nil && (other == nil || !ignored) {
-				b.report(u.Doubtful, diag.Explain(u.Call, err))
+				b.report(u.Doubtful, expr.Explain(u.Call, err))
 			}
 			if other != nil && !u.Doubtful {
 				r.refs = refer(r.refs, other, u.Call.Name().Range)

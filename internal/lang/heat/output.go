@@ -40,7 +40,7 @@ func (b builder) output(source *template.Output) (o output) {
 		other, err := b.check(u, outputName(source.Name))
 		// Heat checks an output's get_attr beforehand, unless a template would have to be asked.
 		if err != nil && u.Path != nil && (other == nil || !other.hasOpenAttributes()) {
-			b.report(u.Doubtful, diag.Explain(u.Call, err))
+			b.report(u.Doubtful, expr.Explain(u.Call, err))
 		}
 		if other != nil {
 			o.refs = refer(o.refs, other, u.Call.Name().Range)
