@@ -101,6 +101,7 @@ func (w *walk) join(n *node, inner string, join *signal) {
 		} else {
 			f = merge(f, parts)
 		}
+		f.pending = f.pending || inner == "" && n.Call != nil && n.children != nil && w.shrinks(n)
 		f.changed = n.ready.changed || slices.ContainsFunc(parts, func(s *signal) bool { return s.changed })
 		w.send(join, f)
 	})
@@ -154,7 +155,7 @@ func (w *walk) await(n *node) {
 	}
 	w.after(&n.ready, append(paced, before...), func() {
 		n.postponed = n.scope.postponed || slices.ContainsFunc(explicit, func(s *signal) bool {
-			return s.changed || s.pending && s.Owner.(*node).Resource == nil
+			return s.changed || s.pending && (n.Call != nil || s.Owner.(*node).Resource == nil)
 		})
 		w.evaluate(n, merge(n.scope.inherited, before))
 	})

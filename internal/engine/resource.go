@@ -117,7 +117,7 @@ func (r *resource) complete(last *instance) {
 	n, f, w := r.node, r.inherited, r.node.scope.walk
 	n.resource, r.bind, f.touched = r, nil, true
 	if r.Addr.Mode == addr.Managed {
-		f.changed = slices.ContainsFunc(r.results, func(res result) bool { return res.change != nil && res.change.Action != plan.NoOp })
+		f.changed = w.shrinks(n) || slices.ContainsFunc(r.results, func(res result) bool { return res.change != nil && res.change.Action != plan.NoOp })
 		f.pending = f.pending || f.changed
 		// Its own dependencies go on to its dependents if it has no object to pass them
 		// through, and to its contents, which may be updated long after it is.

@@ -213,8 +213,8 @@ func (s *side) objects() (objects []string) {
 	}
 	var state struct {
 		Resources []struct {
-			Module, Name string
-			Instances    []struct {
+			Module, Mode, Name string
+			Instances          []struct {
 				Key             any `json:"index_key"`
 				Status, Deposed string
 				Attributes      struct{ Input struct{ Value any } }
@@ -224,6 +224,9 @@ func (s *side) objects() (objects []string) {
 	s.must(json.Unmarshal(data, &state))
 	id := regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}`)
 	for _, r := range state.Resources {
+		if r.Mode == "data" { // only a cache, which a failed destroy may or may not keep
+			continue
+		}
 		for _, i := range r.Instances {
 			text := fmt.Sprintf("%s %s[%v] %s deposed=%t %v", r.Module, r.Name, i.Key, i.Status, i.Deposed != "", i.Attributes.Input.Value)
 			objects = append(objects, id.ReplaceAllString(text, "ID"))

@@ -91,7 +91,9 @@ func (d *decoder) resource(block *hcl.Block) *Resource {
 	r.Repetition = d.repetition(content, lifecycle.Attributes["enabled"])
 	r.Preconditions, r.Postconditions = d.rules(lifecycle, "precondition"), d.rules(lifecycle, "postcondition")
 	if attr := content.Attributes["provider"]; attr != nil {
-		r.Provider = d.providerRef(attr.Expr)
+		if r.Provider = d.providerRef(attr.Expr); r.Provider.Name != "" {
+			d.providerName(r.Provider.Name, r.Provider.Range)
+		}
 	} else {
 		r.Provider.Name, _, _ = strings.Cut(r.Addr.Type, "_")
 		r.Provider.Range = r.TypeRange
