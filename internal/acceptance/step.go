@@ -31,7 +31,9 @@ func (s *session) play(ctx context.Context, run *testfile.Run, result *RunResult
 	var diags hcl.Diagnostics
 	if st.subject, diags = s.open(ctx, run, nil); st.subject == nil {
 		// Heat refuses a wrong parameter this early.
-		st.concludePlan(diags)
+		if st.concludePlan(diags) && len(run.Asserts) > 0 {
+			st.note(Error, diag.Error(&run.Asserts[0].Range, "Nothing to assert on", "The expected failure came before anything was planned."))
+		}
 		return
 	}
 	defer func() { st.note(Error, st.subject.Close()) }()
