@@ -17,6 +17,7 @@ import (
 
 	"hearth/internal/server/api"
 	"hearth/internal/server/auth"
+	"hearth/internal/server/web"
 	"hearth/internal/server/work"
 	"hearth/internal/stack"
 	"hearth/internal/state/sqlstore"
@@ -114,6 +115,10 @@ func (s *server) routes() http.Handler {
 	mux, guard := http.NewServeMux(), s.newGuard()
 	mux.HandleFunc("GET /{$}", api.Versions)
 	mux.Handle("/v1/", guard(api.New(api.Options{Service: s.service, Version: s.Version, AllowedURLs: s.AllowedURLs})))
+	data := guard(web.Data(s.service))
+	mux.Handle("/ui/", web.Page())
+	mux.Handle("/ui/stacks", data)
+	mux.Handle("/ui/stacks/", data)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) { api.Answer(w, r, http.StatusOK, "alive") })
 	mux.HandleFunc("GET /readyz", s.ready)
 	mux.HandleFunc("GET /metrics", s.writeMetrics)
