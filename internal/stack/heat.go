@@ -97,7 +97,6 @@ func (h Heat) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 	}
 	record := &s.heat.record
 	s.heat.service, s.heat.earlier = h.service, earlier
-	s.recordEvents()
 	if saved != nil {
 		if diags := saved.resume(s); diags.HasErrors() {
 			return diags

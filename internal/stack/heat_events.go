@@ -33,16 +33,15 @@ type container struct {
 	begun, ended bool
 }
 
-// recordEvents makes a stack that is open for writing keep events.
-func (s *Stack) recordEvents() {
-	if s.heat.session == nil {
-		return
+// observer is Options.Observe, which for a Heat stack that is open for writing also keeps events.
+func (s *Stack) observer() func(plan.Event) {
+	if s.heat == nil || s.heat.session == nil {
+		return s.options.Observe
 	}
-	events, observe := &recorder{session: s.heat.session}, s.options.Observe
-	s.heat.events = events
-	s.options.Observe = func(e plan.Event) {
-		if events.observe(e); observe != nil {
-			observe(e)
+	s.heat.events = &recorder{session: s.heat.session}
+	return func(e plan.Event) {
+		if s.heat.events.observe(e); s.options.Observe != nil {
+			s.options.Observe(e)
 		}
 	}
 }

@@ -96,7 +96,7 @@ func Open(ctx context.Context, subject Subject, options Options) (*Stack, hcl.Di
 		s.providers = options.WrapProviders(s.providers)
 	}
 	s.engine = engine.New(engine.Options{
-		Providers: s.providers, Parallelism: options.Parallelism, Observe: options.Observe, Gate: options.Gate,
+		Providers: s.providers, Parallelism: options.Parallelism, Observe: s.observer(), Gate: options.Gate,
 	})
 	s.closers = append(s.closers, s.engine)
 	return s, diags

@@ -265,7 +265,7 @@ func TestFilesAsUsersSaveThem(t *testing.T) {
 	// Python writes JSON with escapes that YAML does not have.
 	created := c.expect(StatusCreated, MethodPost, "/stacks", `{"stack_name": "json", "environment": {"parameters": {"p": "\ud83d\ude00\/"}},
 		"template": {"heat_template_version": "rocky", "parameters": {"p": {"type": "string"}}, "outputs": {"o": {"value": [{"get_param": "p"}, 1.0]}}}}`)
-	equal(t, c.await(created.str("stack.links.0.href"), "CREATE_COMPLETE").str("stack.outputs.0.output_value"), `["😀/",1.0]`)
+	equal(t, c.await(created.str("stack.links.0.href"), "CREATE_COMPLETE").list("stack.outputs.0.output_value.[0,1.@tostr]"), []string{"😀/", "1.0"})
 }
 
 func TestReference(t *testing.T) {

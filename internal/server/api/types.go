@@ -125,6 +125,9 @@ func showTypeTemplate(c *call) (any, error) {
 	for property, p := range t.Properties {
 		if isOffered(p) {
 			parameter := object{key("type"): typeName(p.Type)}
+			if p.Item != nil && p.Item.Type == schema.Map { // a delimited list holds only strings
+				parameter[key("type")] = typeName(schema.Map)
+			}
 			if !p.Default.IsNull() {
 				parameter[key("default")] = p.Default
 			}
