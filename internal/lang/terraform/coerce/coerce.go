@@ -30,6 +30,21 @@ func To(v cty.Value, want cty.Type) (cty.Value, error) {
 	return convert.Convert(v, want)
 }
 
+// Collection makes a list or a map of a large tuple or object whose elements have
+// one type. It returns any other value as it is.
+func Collection(v cty.Value) cty.Value {
+	if !v.IsKnown() || v.IsNull() {
+		return v
+	}
+	want := cty.List(cty.DynamicPseudoType)
+	if v.Type().IsObjectType() {
+		want = cty.Map(cty.DynamicPseudoType)
+	}
+	bare, marks := v.Unmark()
+	collection, _ := uniform(bare, want)
+	return collection.WithMarks(marks)
+}
+
 // withLargeAttributes converts ahead of time the attributes that have many elements.
 func withLargeAttributes(object cty.Value, want cty.Type) cty.Value {
 	var attrs map[string]cty.Value

@@ -53,6 +53,12 @@ func TestFilesAsUsersSaveThem(t *testing.T) {
 	}
 }
 
+func TestLoneCarriageReturnsAreRefused(t *testing.T) {
+	if _, diags := Parse("main.tf", []byte("# all of it\rlocals {}\r")); !diags.HasErrors() {
+		t.Error("the whole file was taken for a comment")
+	}
+}
+
 func TestDeepNestingIsRefused(t *testing.T) {
 	for _, name := range []string{"main.tf", "main.tf.json"} {
 		if _, diags := Parse(name, []byte(strings.Repeat("[", 10<<20))); !strings.Contains(diags.Error(), "Nesting too deep") {

@@ -6,6 +6,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -236,6 +237,9 @@ func Parse(name string, source []byte) (hcl.Body, hcl.Diagnostics) {
 	var f *hcl.File
 	if strings.HasSuffix(name, ".json") {
 		f, diags = json.Parse(source, name)
+	} else if bytes.ContainsRune(source, '\r') && !bytes.ContainsRune(source, '\n') {
+		// HCL would take it for one line, so a comment at the top would hide all the rest.
+		diags = diag.Error(nil, "Unsupported line endings", "The lines of %s end with a carriage return alone. Save it with LF or CRLF line endings.", name)
 	} else {
 		f, diags = hclsyntax.ParseConfig(source, name, hcl.InitialPos)
 	}

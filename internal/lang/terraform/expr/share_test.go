@@ -32,7 +32,7 @@ func withKey(ctx *hcl.EvalContext, key cty.Value) *hcl.EvalContext {
 func collections(odd cty.Value) []cty.Value {
 	var list []cty.Value
 	table := map[string]cty.Value{"odd": odd}
-	for i := range 2 * smallCollection {
+	for i := range 33 {
 		list, table[fmt.Sprint(i)] = append(list, cty.StringVal(fmt.Sprint(i))), cty.StringVal(fmt.Sprint("v", i))
 	}
 	list = append(list, odd)
@@ -49,9 +49,10 @@ func collections(odd cty.Value) []cty.Value {
 func TestSharingChangesNoResult(t *testing.T) {
 	functions := &hcl.EvalContext{Functions: funcs.Table(funcs.Options{})}
 	odd := []cty.Value{cty.StringVal("odd"), cty.UnknownVal(cty.String), cty.NullVal(cty.String), cty.StringVal("odd").Mark(mark.Sensitive), cty.NumberIntVal(3), cty.DynamicVal}
-	keys := append(odd, cty.StringVal("3"), cty.StringVal("absent"), cty.NumberIntVal(16), cty.NumberIntVal(40), cty.NumberIntVal(-1), cty.NumberFloatVal(0.5), cty.NumberIntVal(2).Mark(mark.Sensitive), cty.UnknownVal(cty.Number), cty.True)
+	keys := append(odd, cty.StringVal("3"), cty.StringVal("absent"), cty.NumberIntVal(33), cty.NumberIntVal(40), cty.NumberIntVal(-1), cty.NumberFloatVal(0.5), cty.NumberIntVal(2).Mark(mark.Sensitive), cty.UnknownVal(cty.Number), cty.True)
 	for _, source := range []string{
 		`element(big, key)`, `lookup(big, key)`, `lookup(big, key, "default")`, `lookup(big, key, null)`, `lookup(big, key, [])`, `contains(big, key)`,
+		`key == "3" ? big : []`, `key == "3" ? {} : big`, `key == "3" ? [for x in big : { a = x }] : []`,
 		`try(big[key], length(big))`, `[for key in [key, 1] : [key, length(big)]]`, `"${length(big)}-${key}"`, `[for big in [[key]] : element(big, 0)]`,
 		`{ (key) = big[*], key = -length(big) }`, `"%{for x in [key]}${x}${length(big)}%{endfor}"`,
 	} {
