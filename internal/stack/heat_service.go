@@ -5,12 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/hashicorp/hcl/v2"
 
 	"hearth/internal/addr"
 	"hearth/internal/lang/heat"
@@ -67,52 +65,6 @@ type Delegator interface {
 	Connect(Credentials) *cloud.Client
 	// Withdraw ends the credentials that were given for a stack before kept, or all of them if that is nil.
 	Withdraw(ctx context.Context, record sqlstore.Stack, kept Credentials)
-}
-
-// Refusal is a request that cannot be granted.
-type Refusal struct {
-	// Kind is Heat's name for the error.
-	Kind    string
-	Message string
-}
-
-func (r *Refusal) Error() string { return r.Message }
-
-// The kinds of refusal.
-const (
-	Invalid      = "StackValidationFailed"
-	InvalidHook  = "InvalidBreakPointHook"
-	NotFound     = "EntityNotFound"
-	NotSupported = "NotSupported"
-	Exists       = "StackExists"
-	Busy         = "ActionInProgress"
-	OverLimit    = "RequestLimitExceeded"
-)
-
-func refuse(kind, format string, args ...any) error {
-	return &Refusal{kind, fmt.Sprintf(format, args...)}
-}
-
-// Refuse returns the errors among diags as a refusal, or nil if there are none.
-func Refuse(diags hcl.Diagnostics) error {
-	const shown = 10
-	var lines []string
-	for _, d := range diags {
-		if d.Severity == hcl.DiagError {
-			line := reason(hcl.Diagnostics{d})
-			if d.Subject != nil {
-				line = fmt.Sprintf("%s:%d: %s", d.Subject.Filename, d.Subject.Start.Line, line)
-			}
-			lines = append(lines, line)
-		}
-	}
-	if len(lines) > shown {
-		lines = append(lines[:shown], fmt.Sprintf("There are %d more errors.", len(lines)-shown))
-	}
-	if lines == nil {
-		return nil
-	}
-	return &Refusal{Invalid, strings.Join(lines, "\n")}
 }
 
 // Definition is what a create or an update asks for.

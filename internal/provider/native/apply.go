@@ -90,6 +90,13 @@ func (t *Type) create(ctx context.Context, r *Resource) error {
 	case r.external():
 		r.ID = r.ExternalID.Str()
 		err := t.complete(ctx, r)
+		// What only a create would have given, the object does not have.
+		r.Attributes = r.Attributes.Map(func(v value.Value) value.Value {
+			if !v.IsKnown() {
+				return value.Null()
+			}
+			return v
+		})
 		if errors.Is(err, ErrGone) {
 			err = fmt.Errorf("there is no %s with the external_id %s", r.Type, r.ExternalID)
 		}
