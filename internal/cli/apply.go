@@ -64,6 +64,7 @@ func approvalFlags() []cli.Flag {
 	return own(
 		switchFlag("auto-approve", "Do not ask before applying"),
 		switchFlag("allow-deferral", "With -auto-approve, let later rounds delete and replace"),
+		switchFlag("ignore-heat", "Change an adopted stack even though Heat may still hold it"),
 	)
 }
 

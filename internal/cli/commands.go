@@ -24,6 +24,8 @@ func commands() []*cli.Command {
 		// Editing state.
 		refreshCommand(),
 		importCommand(),
+		adoptCommand(),
+		retireCommand(),
 		stateCommand(),
 		taintCommand(),
 		untaintCommand(),

@@ -17,9 +17,14 @@ import (
 
 // templateFlags name what a Heat stack is made from. The long names are those of OpenStack's client.
 func templateFlags() []cli.Flag {
-	return own(
+	return append(own(
 		&cli.StringFlag{Name: "t", Aliases: []string{"template"}, Usage: "Use the Heat template `FILE`, a path or a URL", Local: true, OnlyOnce: true},
 		&cli.StringSliceFlag{Name: "e", Aliases: []string{"environment"}, Usage: "Add the Heat environment `FILE`; later ones win", Local: true},
+	), parameterFlags()...)
+}
+
+func parameterFlags() []cli.Flag {
+	return own(
 		&cli.StringSliceFlag{Name: "P", Aliases: []string{"parameter"}, Usage: "Set a Heat parameter, as `KEY=VALUE`", Local: true},
 		listFlag("parameter-file", "Set a Heat parameter to the text of a file, as `KEY=FILE`"),
 	)

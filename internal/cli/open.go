@@ -42,7 +42,7 @@ func (inv *invocation) open(ctx context.Context, how opening) (*stack.Stack, hcl
 func (inv *invocation) openSubject(ctx context.Context, subject stack.Subject, how opening) (*stack.Stack, hcl.Diagnostics) {
 	s, diags := stack.Open(ctx, subject, stack.Options{
 		Access: how.access, Saved: how.saved, Lock: inv.lockRequest(), Files: inv.files,
-		Parallelism: inv.Int("parallelism"), Observe: inv.observe,
+		Parallelism: inv.Int("parallelism"), Observe: inv.observe, IgnoreHeat: inv.Bool("ignore-heat"),
 	})
 	if s != nil {
 		inv.atExit = append(inv.atExit, s.Close)

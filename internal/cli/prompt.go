@@ -27,12 +27,20 @@ func (inv *invocation) ask(ctx context.Context, question, detail string) (string
 }
 
 func (inv *invocation) askVariable(ctx context.Context, v *config.Variable) (string, error) {
+	if v.Sensitive || v.Ephemeral {
+		return inv.askSecret(ctx, "var."+v.Name, v.Description)
+	}
+	return inv.ask(ctx, "var."+v.Name, v.Description)
+}
+
+// askSecret is ask, with a terminal's echo off.
+func (inv *invocation) askSecret(ctx context.Context, question, detail string) (string, error) {
 	fd := int(os.Stdin.Fd())
 	before, err := term.GetState(fd)
-	if terminal := err == nil; !terminal || !v.Sensitive && !v.Ephemeral {
-		return inv.ask(ctx, "var."+v.Name, v.Description)
+	if terminal := err == nil; !terminal {
+		return inv.ask(ctx, question, detail)
 	}
-	inv.pose("var."+v.Name, v.Description)
+	inv.pose(question, detail)
 	defer inv.printf("\n\n")
 	defer func() { _ = term.Restore(fd, before) }() // an interrupt would leave the echo off
 	return awaitInput(ctx, func() (string, error) {

@@ -67,6 +67,8 @@ type heatStack struct {
 	record   sqlstore.Stack
 	bundle   *heat.Bundle
 	compiled *heat.Stack
+	// cloud is as in Heat.
+	cloud *cloud.Client
 	// service is nil on the command line.
 	service *Service
 	// earlier is what the stack was made from when it was opened, and nil if it is new.
@@ -96,7 +98,7 @@ func (h Heat) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 		return diags
 	}
 	record := &s.heat.record
-	s.heat.service, s.heat.earlier = h.service, earlier
+	s.heat.service, s.heat.earlier, s.heat.cloud = h.service, earlier, h.Cloud
 	if saved != nil {
 		if diags := saved.resume(s); diags.HasErrors() {
 			return diags
@@ -288,6 +290,7 @@ func (h *heatStack) options() heat.Options {
 	if h.service != nil {
 		options.Region, options.MaxResources = cmp.Or(options.Region, h.service.Region), h.service.MaxResources
 	}
+	options.NestedNames = h.record.Details.Origin.NestedNames()
 	options.Hooks = h.service != nil || h.session == nil
 	return options
 }

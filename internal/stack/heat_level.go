@@ -197,7 +197,7 @@ func (r *Resource) Inside() *Level {
 	record := sqlstore.Stack{
 		ID: r.ID(), Project: outer.Project, Status: r.Status, Created: r.Created, Updated: r.Updated, Details: outer.Details,
 	}
-	if record.Name = heat.NestedName(outer.Name, r.Name, record.ID); record.ID == "" {
+	if record.Name = cmp.Or(outer.Details.Origin.NestedNames()[record.ID], heat.NestedName(outer.Name, r.Name, record.ID)); record.ID == "" {
 		record.Name = strings.TrimSuffix(record.Name, "-")
 	}
 	if r.Reason != stateChanged {

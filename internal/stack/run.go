@@ -34,6 +34,9 @@ func isTargeted(req plan.Request) bool { return len(req.Targets)+len(req.Exclude
 
 // Apply carries out one plan, and leaves what that defers.
 func (s *Stack) Apply(ctx context.Context, p *plan.Plan) (plan.Counts, hcl.Diagnostics) {
+	if diags := s.checkRetired(ctx, p.Request.Mode); diags.HasErrors() {
+		return plan.Counts{}, diags
+	}
 	counts, diags := s.applyRound(ctx, p)
 	return counts, s.conclude(p, diags)
 }
@@ -99,6 +102,9 @@ type Result struct {
 
 // Run plans and applies in rounds, until nothing is deferred.
 func (s *Stack) Run(ctx context.Context, req plan.Request, policy Policy) (result Result, diags hcl.Diagnostics) {
+	if diags = s.checkRetired(ctx, req.Mode); diags.HasErrors() {
+		return result, diags
+	}
 	var last *plan.Plan
 	seen := warnings{}
 	for number := 1; last == nil || len(last.Deferred) > 0 && !diags.HasErrors(); number++ {

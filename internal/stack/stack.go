@@ -55,6 +55,9 @@ type Options struct {
 	// Saved supplies the sources and inputs, in place of the subject's.
 	Saved *Saved
 
+	// IgnoreHeat allows changes to an adopted stack that Heat still holds.
+	IgnoreHeat bool
+
 	// Parallelism, Observe and Gate are as in engine.Options.
 	Parallelism int
 	Observe     func(plan.Event)

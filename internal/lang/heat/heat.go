@@ -37,6 +37,8 @@ type Options struct {
 	Region string
 	// MaxResources, if set, lowers the limit on the resources of a stack and all inside it.
 	MaxResources int64
+	// NestedNames has, by ID, the names of nested stacks that are not made by NestedName, as those adopted from Heat.
+	NestedNames map[string]string
 	// Standing compiles the stack's earlier bundle and inspects it over the state as the run found it.
 	// It is called only if a removal policy names a member by its reference. It is nil for a new stack.
 	Standing func() (*Stack, program.Env, hcl.Diagnostics)

@@ -54,7 +54,7 @@ func (r *resource) inside(id value.Value) *level {
 	l.registry = outer.registry.Without(r.target).Inside(r.name)
 	l.name = value.UnknownOf(value.KindString)
 	if outer.name.IsKnown() && id.IsKnown() {
-		l.name = value.String(NestedName(outer.name.AsString(), r.name, id.AsString()))
+		l.name = value.String(cmp.Or(l.NestedNames[id.AsString()], NestedName(outer.name.AsString(), r.name, id.AsString())))
 	}
 	return l
 }

@@ -64,6 +64,8 @@ type Type struct {
 	Disown Action
 	// Suspend and Resume are those of provider.Suspender.
 	Suspend, Resume Action
+	// Adopt stands in for Create, for an object that Heat made. It changes nothing but r. An inert type may do without.
+	Adopt func(ctx context.Context, r *Resource, existing Existing) error
 	// Prepare runs before a create is journalled. What it puts in r.Data reaches Create and Find.
 	Prepare Action
 	// Find looks for what an interrupted Create made under r.Mark, and sets r.ID if it is there.

@@ -7,11 +7,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"hearth/internal/lang/heat"
 	"hearth/internal/lang/heat/document"
 )
 
@@ -19,24 +19,10 @@ const fetchTimeout = 20 * time.Second
 
 // fetcher reads the files that came with a request, and the URLs that the operator allows. It never reads the disk.
 func (c *call) fetcher(files map[string][]byte) func(context.Context, string) ([]byte, error) {
-	// To Heat a file's name is only a key. The loader resolves it against the file that names
-	// it, so what is left of the key is the end of the name that it asks for.
-	byEnd := map[string][]byte{}
-	for key, text := range files {
-		if unescaped, err := url.PathUnescape(key); err == nil {
-			key = unescaped
-		}
-		byEnd[path.Join("/", key)] = text
-	}
+	find := heat.Keyed(files)
 	return func(ctx context.Context, name string) ([]byte, error) {
-		if text, ok := files[name]; ok {
+		if text, ok := find(name); ok {
 			return text, nil
-		}
-		for end := path.Join("/", name); end != ""; {
-			if text, ok := byEnd[end]; ok {
-				return text, nil
-			}
-			end = end[strings.IndexByte(end[1:]+"/", '/')+1:]
 		}
 		if u, err := url.Parse(name); err == nil && c.allows(u) {
 			return c.download(ctx, u)

@@ -36,13 +36,15 @@ type Stack struct {
 	Ticket int64 `json:"-"`
 }
 
-// Details are what only the API says of a stack.
+// Details are what few stacks have, or only the API says of them.
 type Details struct {
 	Owner          string `json:"owner,omitempty"`
 	TimeoutMinutes int    `json:"timeout_minutes,omitempty"`
 	Rollback       bool   `json:"rollback,omitempty"`
 	// Changed is when the last operation after the create began.
 	Changed time.Time `json:"changed,omitzero"`
+	// Origin is nil unless the stack was adopted.
+	Origin *Origin `json:"origin,omitempty"`
 }
 
 // InProgress reports whether an operation has begun, and not ended.

@@ -36,15 +36,16 @@ type Service string
 
 // The services.
 const (
-	Compute      Service = "compute"
-	Network      Service = "network"
-	Volume       Service = "block-storage"
-	Image        Service = "image"
-	Keystone     Service = "identity"
-	ObjectStore  Service = "object-store"
-	LoadBalancer Service = "load-balancer"
-	DNS          Service = "dns"
-	KeyManager   Service = "key-manager"
+	Compute       Service = "compute"
+	Network       Service = "network"
+	Volume        Service = "block-storage"
+	Image         Service = "image"
+	Keystone      Service = "identity"
+	ObjectStore   Service = "object-store"
+	LoadBalancer  Service = "load-balancer"
+	DNS           Service = "dns"
+	Orchestration Service = "orchestration"
+	KeyManager    Service = "key-manager"
 )
 
 // root is the major version that paths start from, where catalogs may leave it out.

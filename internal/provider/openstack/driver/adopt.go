@@ -31,15 +31,23 @@ func (o *Object) adopt(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	for property, p := range o.schema() {
-		f := o.Type.field(property)
-		if have := o.Live[f.member()]; !p.Update && !f.Local && o.Props.Has(property) && have != nil && !Matches(o.Member(property), Unmarked(have)) {
-			return Fault(property, "The imported object has %v here, which cannot be changed in place.", have)
-		}
+	if err := o.checkFixed(); err != nil {
+		return err
 	}
 	declared := o.Resource.Properties
 	err := o.reportDrift(ctx)
 	o.was, o.Old = o.pinned(o.Resource.Properties)
 	o.Resource.Properties = declared
 	return err
+}
+
+// checkFixed refuses an existing object that differs from its properties where no update could put it right.
+func (o *Object) checkFixed() error {
+	for property, p := range o.schema() {
+		f := o.Type.field(property)
+		if have := o.Live[f.member()]; !p.Update && !f.Local && o.Props.Has(property) && have != nil && !Matches(o.Member(property), Unmarked(have)) {
+			return Fault(property, "The existing object has %v here, which cannot be changed in place.", have)
+		}
+	}
+	return nil
 }

@@ -120,6 +120,9 @@ func (s *Session) native(t *Type) *native.Type {
 		Read: func(ctx context.Context, r *native.Resource) error {
 			return s.with(t, r, nil, func(o *Object) error { return o.read(ctx) })
 		},
+		Adopt: func(ctx context.Context, r *native.Resource, existing native.Existing) error {
+			return s.with(t, r, nil, func(o *Object) error { return o.takeOver(ctx, existing) })
+		},
 		Find: func(ctx context.Context, r *native.Resource) (complete bool, err error) {
 			s.changing()
 			err = s.with(t, r, nil, func(o *Object) (err error) {

@@ -63,6 +63,8 @@ type Type struct {
 	Delete Step
 	// Disown takes the mark off an object's helpers.
 	Disown Step
+	// Adopt notes in o.Data what Create would have, for an object that Heat made. It changes nothing else.
+	Adopt func(ctx context.Context, o *Object, existing native.Existing) error
 	// Snapshot saves an object's data before its delete, for that deletion policy.
 	Snapshot Step
 	// Traces reports whether an object that does not exist has left something

@@ -28,7 +28,7 @@ func securityGroupRule() *driver.Type {
 
 func securityGroup() *driver.Type {
 	rules := RuleSet{Properties: []string{"rules"}, Encode: encodeRule, Decode: decodeRule}
-	return &driver.Type{Name: "OS::Neutron::SecurityGroup", API: SecurityGroups, Fields: append(rules.Fields(), name), Demands: rules.Demands}
+	return &driver.Type{Name: "OS::Neutron::SecurityGroup", API: SecurityGroups, Fields: append(rules.Fields(), name), Demands: rules.Demands, Adopt: rules.Adopt}
 }
 
 func encodeRule(o *object, _ string, r doc) doc {

@@ -20,7 +20,7 @@ func keyPair() *driver.Type {
 		return o.Insist(ctx, req)
 	}
 	return &driver.Type{
-		Name: "OS::Nova::KeyPair",
+		Name: "OS::Nova::KeyPair", Adopt: adoptKeyPair,
 		Link: &driver.Link{
 			Kind: keyPairs.Kind, ID: func(o *object) string { return o.Props.Text("name") }, Tie: createKeyPair,
 			Check: func(ctx context.Context, o *object) error {

@@ -16,7 +16,7 @@ import (
 
 // A NIC is an item of a server's networks. Its port is the template's, or Nova's,
 // or, where Nova cannot make the port that it asks for, the server's own. Those
-// carry the server's mark, which is all that records them.
+// carry the server's mark, which is all that records them, unless Heat made them.
 
 const detachTime = 5 * time.Minute
 
@@ -112,7 +112,8 @@ func ownPorts(ctx context.Context, o *object) ([]doc, error) {
 		return nil, nil
 	}
 	ports, err := o.Where(ctx, neutron.Ports, "description", o.Mark())
-	return slices.DeleteFunc(ports, func(p doc) bool { return p.Text("description") != o.Mark() }), err
+	inherited, other := portsFromHeat(ctx, o)
+	return append(slices.DeleteFunc(ports, func(p doc) bool { return p.Text("description") != o.Mark() }), inherited...), cmp.Or(err, other)
 }
 
 func (m Machine) traces(ctx context.Context, o *object) (bool, error) {

@@ -54,6 +54,7 @@ func (m Machine) Declare(t *driver.Type) *driver.Type {
 	})
 	t.Create, t.Read, t.Delete, t.Snapshot, t.Demands = m.create, readServer, m.delete, snapshot, m.demands
 	t.Traces, t.Disown, t.Release, t.Restore = m.traces, m.disown, m.release, m.Rewire
+	t.Adopt = m.adopt
 	t.Suspend, t.Resume = moveTo("SUSPENDED", "ACTIVE", "suspend"), moveTo("ACTIVE", "SUSPENDED", "resume")
 	return t
 }

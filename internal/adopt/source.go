@@ -1,0 +1,163 @@
+package adopt
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/diag"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat"
+	"hearth/internal/provider/openstack/cloud"
+	"hearth/internal/provider/openstack/heatapi"
+)
+
+// Heat keeps no names for these two, and the other files keep theirs.
+const (
+	templateName    = "heat-template.json"
+	environmentName = "heat-environment.json"
+)
+
+const (
+	parameters = "parameters"
+	defaults   = "parameter_defaults"
+	registry   = "resource_registry"
+)
+
+// source is what Heat made a stack from.
+type source struct{ template, environment, files value.Value }
+
+func readSource(ctx context.Context, from heatapi.Stack) (s source, err error) {
+	if s.template, err = from.Template(ctx); err != nil {
+		return s, err
+	}
+	if s.environment, err = from.Environment(ctx); err != nil {
+		return s, err
+	}
+	s.files, err = from.Files(ctx)
+	return s, err
+}
+
+func (s source) hidden() (names []string) {
+	for _, section := range []string{parameters, defaults} {
+		for name, v := range s.environment.Get(section).Entries() {
+			if v.AsString() == heatapi.Masked {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (s source) checkGiven(secrets map[string]string) (diags hcl.Diagnostics) {
+	hidden := s.hidden()
+	for _, name := range slices.Sorted(maps.Keys(secrets)) {
+		if !slices.Contains(hidden, name) {
+			diags = append(diags, diag.Error(nil, "Parameter not needed", "%q is not a parameter whose value Heat hides.%s "+
+				"A stack is adopted as it is; change it afterwards.", name, diag.Suggest(name, slices.Values(hidden)))...)
+		}
+	}
+	missing := slices.DeleteFunc(hidden, func(name string) bool { _, given := secrets[name]; return given })
+	if len(missing) > 0 {
+		diags = append(diags, diag.Error(nil, "Hidden parameters are needed", "Heat does not reveal these: %s.\n\n"+
+			"Give each the value that it has in Heat, with -parameter-file KEY=FILE or -P KEY=VALUE.", strings.Join(missing, ", "))...)
+	}
+	return diags
+}
+
+// unmasked returns a section of the environment, with the secrets filled in.
+func (s source) unmasked(section string, secrets map[string]string) value.Value {
+	var b value.Builder
+	for name, v := range s.environment.Get(section).Entries() {
+		if v.AsString() == heatapi.Masked {
+			v = value.String(secrets[name])
+		}
+		b.Set(name, v)
+	}
+	return b.Map()
+}
+
+// checkSecrets has Heat preview an update to the secrets. A wrong one that was
+// recorded would replace whatever uses it, on the day that the right one is given.
+func (s source) checkSecrets(ctx context.Context, theirs heatapi.Stack, secrets map[string]string) hcl.Diagnostics {
+	const wrong = "Wrong hidden parameter"
+	if len(secrets) == 0 {
+		return nil
+	}
+	always, err := theirs.WouldChange(ctx, value.EmptyMap())
+	if err != nil {
+		return diag.Warning(nil, "Hidden parameters were not checked", "Heat cannot preview an update of the stack, so they are taken on trust: %s", err)
+	}
+	changes, err := theirs.WouldChange(ctx, value.EmptyMap().With(parameters, s.unmasked(parameters, secrets)).With(defaults, s.unmasked(defaults, secrets)))
+	names := strings.Join(s.hidden(), ", ")
+	if err != nil {
+		// Heat's message may quote the value.
+		if cloud.HasStatus(err, http.StatusBadRequest) {
+			return diag.Error(nil, wrong, "Heat refuses what was given for one of these: %s.", names)
+		}
+		return diag.Error(nil, unreadable, "Heat failed to preview an update with what was given for: %s.", names)
+	}
+	expected := map[string]bool{}
+	for _, change := range always {
+		expected[change] = true
+	}
+	if changes = slices.DeleteFunc(changes, func(change string) bool { return expected[change] }); len(changes) == 0 {
+		return nil
+	}
+	slices.Sort(changes)
+	return diag.Error(nil, wrong, "One of these has another value in Heat: %s. With what was given:\n  %s", names, strings.Join(changes, "\n  "))
+}
+
+// request names the source for a loader that reads neither the disk nor the network.
+func (s source) request(secrets map[string]string) (heat.Request, *heat.Loader) {
+	req := heat.Request{Template: templateName, Values: map[string]json.RawMessage{}}
+	files := map[string][]byte{}
+	for name, text := range s.files.Entries() {
+		if files[name] = []byte(text.AsString()); text.Kind() != value.KindString { // the API takes a parsed template too
+			files[name] = indented(text)
+		}
+	}
+	files[templateName] = indented(s.template)
+	// Given directly, a parameter may later come from -P or from any environment.
+	for name, v := range s.unmasked(parameters, secrets).Entries() {
+		req.Values[name] = json.RawMessage(v.JSON())
+	}
+	mapped := s.environment.Get(registry)
+	if !mapped.Get("resources").Truthy() {
+		mapped = mapped.Without("resources")
+	}
+	var environment value.Value
+	for name, section := range value.EmptyMap().With(registry, mapped).With(defaults, s.unmasked(defaults, secrets)).With("event_sinks", s.environment.Get("event_sinks")).Entries() {
+		if section.Truthy() {
+			environment = environment.With(name, section)
+		}
+	}
+	if environment.Truthy() {
+		req.Environments, files[environmentName] = []string{environmentName}, indented(environment)
+	}
+	find := heat.Keyed(files)
+	return req, &heat.Loader{Fetch: func(_ context.Context, name string) ([]byte, error) {
+		if text, ok := find(name); ok {
+			return text, nil
+		}
+		return nil, errors.New("it is not among the files that Heat keeps for the stack")
+	}}
+}
+
+// indented gives each entry a line, for diagnostics to point at.
+func indented(v value.Value) []byte {
+	var out bytes.Buffer
+	text := []byte(v.JSON())
+	if json.Indent(&out, text, "", "  ") != nil { // Python's JSON has NaN
+		return text
+	}
+	return out.Bytes()
+}

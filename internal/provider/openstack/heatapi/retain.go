@@ -1,0 +1,111 @@
+package heatapi
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"hearth/internal/heat/value"
+	"hearth/internal/provider/openstack/cloud"
+)
+
+// Retain gives every resource of every stack in t the deletion policy Retain. Heat is
+// forbidden to replace anything meanwhile. Stacks that have the policy already are left alone.
+func (t *Tree) Retain(ctx context.Context) error {
+	levels := t.levels()
+	// An update of a stack resets those inside it, so they come after it.
+	for depth, level := range levels {
+		if err := each(level, func(t *Tree) error { return t.retain(ctx, len(levels)-depth) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// retain updates one stack, which has stacks inside it down to depth.
+func (s Stack) retain(ctx context.Context, depth int) error {
+	template, done, err := s.retaining(ctx)
+	if err != nil || done {
+		return err
+	}
+	// Heat deletes a stack's snapshots with it, whatever the policy.
+	if reply, err := s.get(ctx, nil, "snapshots"); err != nil {
+		return err
+	} else if reply.Get("snapshots").Len() > 0 {
+		return fmt.Errorf("the stack %s has snapshots, which Heat would delete with it; save what you need of them, and delete them first", s.Name)
+	}
+	rules := cloud.Doc{}
+	for range depth {
+		rules["restricted_actions"] = "replace"
+		rules = cloud.Doc{"*": rules}
+	}
+	req := s.request(http.MethodPatch, nil)
+	req.Body = cloud.Doc{"template": template, "disable_rollback": true, "environment": cloud.Doc{"resource_registry": cloud.Doc{"resources": rules}}}
+	if _, err := s.Cloud.Do(ctx, req); err != nil {
+		return err
+	}
+	summary, err := s.await(ctx, func(now Summary) bool { return !now.Busy() })
+	if err == nil && summary.Status != "UPDATE_COMPLETE" {
+		err = summary.failure(s)
+	}
+	return err
+}
+
+func (s Summary) failure(of Stack) error {
+	return fmt.Errorf("the stack %s is %s in Heat: %s", of.Name, s.Status, s.Reason)
+}
+
+// retaining returns the stack's template with Retain throughout, and whether that is in force already.
+func (s Stack) retaining(ctx context.Context) (template value.Value, inForce bool, err error) {
+	summary, err := s.Show(ctx)
+	if err == nil && summary.Busy() {
+		err = summary.failure(s)
+	}
+	if err != nil {
+		return template, false, err
+	}
+	if template, err = s.Template(ctx); err != nil {
+		return template, false, err
+	}
+	section, key := "resources", "deletion_policy"
+	if template.Get("heat_template_version").IsNull() {
+		section, key = "Resources", "DeletionPolicy"
+	}
+	// After a failure, a resource may still follow an earlier template.
+	inForce = Sound(summary.Status)
+	var resources value.Builder
+	for name, r := range template.Get(section).Entries() {
+		inForce = inForce && r.Get(key).AsString() == "Retain"
+		resources.Set(name, r.With(key, value.String("Retain")))
+	}
+	return template.With(section, resources.Map()), inForce, nil
+}
+
+func (s Stack) await(ctx context.Context, done func(Summary) bool) (summary Summary, err error) {
+	err = cloud.Poll(ctx, cloud.Patience, func() (bool, error) {
+		summary, err = s.Show(ctx)
+		return done(summary), err
+	})
+	return summary, err
+}
+
+// Drop deletes stacks from Heat, each only if it is seen to retain all its resources. Those that are gone are passed over.
+func Drop(ctx context.Context, stacks ...Stack) error {
+	return each(stacks, func(s Stack) error { return cloud.IgnoreGone(s.drop(ctx)) })
+}
+
+func (s Stack) drop(ctx context.Context) error {
+	if _, inForce, err := s.retaining(ctx); err != nil {
+		return err
+	} else if !inForce {
+		return fmt.Errorf("the stack %s does not retain its resources, or is not at rest, so it was not deleted", s.Name)
+	}
+	if _, err := s.Cloud.Do(ctx, s.request(http.MethodDelete, nil)); err != nil {
+		return err
+	}
+	summary, err := s.await(ctx, func(now Summary) bool { return now.Status == "DELETE_FAILED" })
+	if err == nil {
+		err = summary.failure(s)
+	}
+	return err
+}
