@@ -64,13 +64,6 @@ func (p Printer) Plan(pl *plan.Plan, schemas render.Schemas) error {
 	return out.out.Flush()
 }
 
-// Drift writes all that a refresh found changed outside Hearth.
-func (p Printer) Drift(pl *plan.Plan, schemas render.Schemas) error {
-	out := p.page()
-	defer out.done()
-	return out.drift(pl.Drift, schemas)
-}
-
 // Applied writes the "Apply complete!" or "Destroy complete!" line.
 func (p Printer) Applied(mode plan.Mode, n plan.Counts) {
 	out := p.page()
