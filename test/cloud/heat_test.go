@@ -149,7 +149,10 @@ func (w *workspace) portrait(outputs doc) any {
 // unordered sorts the lists of objects in v, which the cloud gives in the order of their IDs.
 func unordered(v any) any {
 	for key, member := range cloud.AsDoc(v) {
-		cloud.AsDoc(v)[key] = unordered(member)
+		// Heat leaves out an attribute that the cloud does not show, where Hearth gives null.
+		if cloud.AsDoc(v)[key] = unordered(member); member == nil {
+			delete(cloud.AsDoc(v), key)
+		}
 	}
 	if items := cloud.AsList(v); len(items) > 0 && cloud.AsDoc(items[0]) != nil {
 		for i, item := range items {

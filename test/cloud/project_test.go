@@ -99,6 +99,10 @@ var collections = []collection{
 	{cloud.Network, "address-scopes", "address_scopes"},
 	{cloud.Network, "rbac-policies", "rbac_policies"},
 	{cloud.Network, "qos/policies", "policies"},
+	{cloud.Image, "images?visibility=shared", "images"},
+	{cloud.LoadBalancer, "lbaas/loadbalancers", "loadbalancers"},
+	{cloud.DNS, "zones", "zones"},
+	{cloud.KeyManager, "secrets", "secrets"},
 }
 
 // contents lists the project's objects by key, bar the security group that Neutron gives every project.
@@ -106,7 +110,7 @@ func (p *project) contents() (map[string][]doc, error) {
 	all := map[string][]doc{}
 	for _, c := range collections {
 		req := cloud.Request{Service: c.service, Path: c.path}
-		if c.service == cloud.Network {
+		if c.service == cloud.Network || c.service == cloud.LoadBalancer {
 			req.Query = url.Values{"project_id": {p.id}}
 		}
 		docs, err := p.client.List(context.Background(), req, c.key)

@@ -125,14 +125,19 @@ func api(ts *testscript.TestScript, neg bool, args []string) {
 	if args[0] == "-admin" {
 		client, args = admin(), args[1:]
 	}
-	req := cloud.Request{Service: cloud.Service(args[0]), Method: args[1], Path: args[2]}
+	req := cloud.Request{Service: cloud.Service(args[0]), Method: args[1], Path: args[2], Raw: true}
 	if req.Service == cloud.Compute {
 		req.Version = "2.64"
 	}
 	if len(args) > 3 {
 		req.Body = json.RawMessage(os.Expand(args[3], ts.Getenv))
 	}
-	reply, err := client.Do(context.Background(), req)
+	var reply cloud.Reply
+	// A load balancer may still be locked by the last change.
+	err := cloud.Insist(context.Background(), 0, func() (err error) {
+		reply, err = client.Do(context.Background(), req)
+		return err
+	})
 	if (err != nil) != neg {
 		ts.Fatalf("the error is %v", err)
 	}

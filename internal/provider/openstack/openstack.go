@@ -13,23 +13,28 @@ import (
 
 	"hearth/internal/diag"
 	"hearth/internal/provider"
+	"hearth/internal/provider/openstack/barbican"
 	"hearth/internal/provider/openstack/cinder"
 	"hearth/internal/provider/openstack/cloud"
+	"hearth/internal/provider/openstack/designate"
 	"hearth/internal/provider/openstack/driver"
 	"hearth/internal/provider/openstack/ec2"
 	"hearth/internal/provider/openstack/glance"
 	"hearth/internal/provider/openstack/keystone"
 	"hearth/internal/provider/openstack/neutron"
 	"hearth/internal/provider/openstack/nova"
+	"hearth/internal/provider/openstack/octavia"
+	"hearth/internal/provider/openstack/swift"
 )
 
 // Types returns the types that can be deployed.
 func Types() []*driver.Type {
-	return slices.Concat(neutron.Types(), nova.Types(), cinder.Types(), ec2.Types())
+	return slices.Concat(neutron.Types(), nova.Types(), cinder.Types(), ec2.Types(),
+		glance.Types(), keystone.Types(), swift.Types(), octavia.Types(), designate.Types(), barbican.Types())
 }
 
 func lookups() []*driver.API {
-	return slices.Concat(neutron.Lookups(), nova.Lookups(), cinder.Lookups(), glance.Lookups(), keystone.Lookups())
+	return slices.Concat(neutron.Lookups(), nova.Lookups(), cinder.Lookups(), octavia.Lookups(), keystone.Lookups())
 }
 
 func newDriver(client *cloud.Client) *driver.Provider { return driver.New(client, Types(), lookups()) }

@@ -26,11 +26,15 @@ resources:
   second_port:
     type: OS::Neutron::Port
     properties: {network: {get_resource: net}, fixed_ips: [{ip_address: 10.1.0.11}]}
+  # Heat keeps the attributes that it read first, so those compared are of objects that nothing changes later.
+  spare_port:
+    type: OS::Neutron::Port
+    properties: {network: {get_resource: net}, fixed_ips: [{ip_address: 10.1.0.12}]}
   ip: {type: OS::Neutron::FloatingIP, properties: {floating_network: public}}
   association:
     type: OS::Neutron::FloatingIPAssociation
-    depends_on: [interface, server]
-    properties: {floatingip_id: {get_resource: ip}, port_id: {get_resource: port}}
+    depends_on: interface
+    properties: {floatingip_id: {get_resource: ip}, port_id: {get_resource: spare_port}}
   key:
     type: OS::Nova::KeyPair
     properties: {name: key, public_key: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIHjLDT3ZvwirSgxJLGRrxvOcRvTf3rmMW+TkV3Qy5lou}
@@ -61,11 +65,11 @@ resources:
     properties: {count: 2, resource_def: {type: OS::Cinder::Volume, properties: {name: spare-%index%, size: 1}}}
 outputs:
   references: {value: [{get_resource: net}, {get_resource: interface}, {get_resource: key}, {get_resource: attachment}, {get_resource: instance}]}
-  net: {value: {get_attr: [net]}}
+  net: {value: [{get_attr: [net, name]}, {get_attr: [net, mtu]}, {get_attr: [net, subnets]}, {get_attr: [net, show]}]}
   subnet: {value: {get_attr: [subnet]}}
   router: {value: {get_attr: [router]}}
   group: {value: {get_attr: [group, show]}}
-  port: {value: {get_attr: [second_port]}}
+  port: {value: {get_attr: [spare_port]}}
   ip: {value: {get_attr: [ip]}}
   key: {value: {get_attr: [key]}}
   random: {value: {yaql: {expression: len($.data), data: {get_attr: [random, value]}}}}

@@ -33,7 +33,7 @@ func Lookups() []*driver.API { return []*driver.API{snapshots, backups} }
 func volumeType() *driver.Type {
 	api := &driver.API{
 		Kind: "cinder.vtype", Noun: "volume type", Service: cloud.Volume, Path: "types", One: "volume_type", Many: "volume_types",
-		Mark: driver.InDescription, Global: true, Filter: []string{"is_public", "None"},
+		Mark: driver.InDescription, Unlisted: true, Filter: []string{"is_public", "None"},
 	}
 	projects := func(ctx context.Context, o *object) ([]string, error) {
 		if o.Live.Bool("is_public") {

@@ -64,7 +64,7 @@ func volumeAttributes() []driver.Attribute {
 		}}
 	}
 	attributes := []driver.Attribute{
-		printed("status", true), printed("attachments", true),
+		printed("status", true), {Name: "attachments", Moves: true, Get: printAttachments},
 		{Name: "attachments_list", Member: "attachments", Moves: true},
 		{Name: "display_name", Member: "name"},
 		{Name: "display_description", Member: "description"},
@@ -77,6 +77,19 @@ func volumeAttributes() []driver.Attribute {
 		attributes = append(attributes, printed(name, false))
 	}
 	return attributes
+}
+
+// printAttachments keeps the keys in the order that Cinder gives them.
+func printAttachments(_ context.Context, o *object) (any, error) {
+	var list []value.Value
+	for _, attachment := range o.Live.Docs("attachments") {
+		var b value.Builder
+		for _, key := range []string{"id", "attachment_id", "volume_id", "server_id", "host_name", "device", "attached_at"} {
+			b.Set(key, value.From(attachment[key]))
+		}
+		list = append(list, b.Map())
+	}
+	return value.List(list...).Str(), nil
 }
 
 // Demands counts the gigabytes that a property asks for.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"strings"
 	"time"
 
 	"hearth/internal/provider"
@@ -82,17 +83,27 @@ func Poll(ctx context.Context, limit time.Duration, check func() (done bool, err
 	}
 }
 
+// lockPatience is how long Octavia may keep a load balancer locked for other changes.
+const lockPatience = 15 * time.Minute
+
 // Insist repeats attempt for up to limit while the service refuses it with a
 // conflict, as it does while an object is busy or its last user is still leaving.
+// It waits longer for a load balancer, whose parts change one at a time.
 func Insist(ctx context.Context, limit time.Duration, attempt func() error) error {
 	var last error
-	err := Poll(ctx, limit, func() (bool, error) {
+	deadline := time.Now().Add(limit)
+	err := Poll(ctx, lockPatience, func() (bool, error) {
 		last = attempt()
+		conflict, _ := errors.AsType[*Error](last)
+		if !HasStatus(last, http.StatusConflict) || conflict.Kind == "OverQuota" {
+			return true, nil
+		}
+		locked := conflict.Service == LoadBalancer && strings.Contains(conflict.Reason, "immutable")
 		select {
 		case <-provider.Stopping(ctx):
 			return true, nil
 		default:
-			return !HasStatus(last, http.StatusConflict) || HasKind(last, "OverQuota"), nil
+			return !locked && !time.Now().Before(deadline), nil
 		}
 	})
 	if last != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -34,7 +35,9 @@ type API struct {
 	One, Many string
 	// IDMember is "id" if empty.
 	IDMember string
-	// UpdateMethod is PUT if empty.
+	// FreeIDs says that an ID need not look like a UUID, and URLs that it is the object's URL.
+	FreeIDs, URLs bool
+	// UpdateMethod is PUT if empty. It may be JSONPatch.
 	UpdateMethod string
 	// Project is the filter that keeps a list to one project, if lists may go beyond it.
 	Project string
@@ -49,8 +52,8 @@ type API struct {
 	Mark Carrier
 	// Frozen objects take no update, so their mark can never be taken off.
 	Frozen bool
-	// Global objects belong to no project.
-	Global bool
+	// Unlisted objects are not searched for another stack's marks, as they belong to no project, or to a parent.
+	Unlisted bool
 	// Key lists the members that identify an object with no mark. It is ["name"] if empty.
 	Key []string
 
@@ -83,6 +86,9 @@ func (a *API) unwrap(body Doc) Doc {
 
 // Request returns a request for the path made of segments, below the API's own.
 func (a *API) Request(method string, body any, segments ...string) cloud.Request {
+	if a.URLs && len(segments) > 0 {
+		segments = append([]string{path.Base(segments[0])}, segments[1:]...)
+	}
 	return cloud.Request{Service: a.Service, Version: a.Version, Method: method, Path: cloud.Path(a.Path, segments...), Body: body}
 }
 
@@ -99,8 +105,12 @@ type Session struct {
 }
 
 // Insist sends a request, and again for a while if its object is busy.
-func (s *Session) Insist(ctx context.Context, req cloud.Request) (body Doc, err error) {
-	err = cloud.Insist(ctx, conflictPatience, func() error {
+func (s *Session) Insist(ctx context.Context, req cloud.Request) (Doc, error) {
+	return s.insist(ctx, conflictPatience, req)
+}
+
+func (s *Session) insist(ctx context.Context, limit time.Duration, req cloud.Request) (body Doc, err error) {
+	err = cloud.Insist(ctx, limit, func() error {
 		reply, err := s.Do(ctx, req)
 		body = reply.Body
 		return err
@@ -153,9 +163,26 @@ func (s *Session) ownFilter(ctx context.Context, a *API) ([]string, error) {
 // Change updates some members of an object, and returns the reply's object.
 func (s *Session) Change(ctx context.Context, a *API, id string, members Doc) (d Doc, err error) {
 	req := a.Request(cmp.Or(a.UpdateMethod, http.MethodPut), a.Wrap(members), id)
-	req.Repeatable = true
+	if req.Repeatable = true; req.Method == JSONPatch {
+		req.Method, req.Body = http.MethodPatch, patch(members)
+		req.Header = map[string]string{"Content-Type": "application/openstack-images-v2.1-json-patch"}
+	}
 	d, err = s.Insist(ctx, req)
 	return a.unwrap(d), err
+}
+
+// JSONPatch is the UpdateMethod of Glance, where a null member is removed.
+const JSONPatch = "JSON-PATCH"
+
+func patch(members Doc) (operations []Doc) {
+	for key, v := range members {
+		operation := Doc{"op": "add", "path": "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(key), "value": v}
+		if v == nil {
+			operation = Doc{"op": "remove", "path": operation["path"]}
+		}
+		operations = append(operations, operation)
+	}
+	return operations
 }
 
 // Await returns an object once it is no longer busy, with an error if it has failed.

@@ -63,8 +63,8 @@ func Once(ctx context.Context, attempt func() error, happened func() (bool, erro
 // CreateOnce sends a create request to an API. search finds the object if the reply is lost.
 func (s *Session) CreateOnce(ctx context.Context, a *API, req cloud.Request, search func() (Doc, error)) (made Doc, err error) {
 	err = Once(ctx, func() error {
-		reply, err := s.Do(ctx, req)
-		if made = a.unwrap(reply.Body); err == nil && a.id(made) == "" {
+		reply, err := s.insist(ctx, 0, req)
+		if made = a.unwrap(reply); err == nil && a.id(made) == "" {
 			return &cloud.Error{Service: a.Service, Action: "POST " + a.Path, Reason: "the reply names no " + a.Noun}
 		}
 		return err
@@ -198,13 +198,11 @@ func (o *Object) create(ctx context.Context) (err error) {
 func (o *Object) settle(ctx context.Context) (err error) {
 	switch a := o.API(); {
 	case a.Status != "" && !a.ready(o.Live):
-		if o.Live, err = o.Await(ctx, a, o.ID); err != nil || o.Type.Read == nil {
-			return err
-		}
-	case o.Live != nil && o.Type.Read == nil:
-		return nil
+		o.Live, err = o.Await(ctx, a, o.ID)
+	case o.Live == nil:
+		err = o.load(ctx)
 	}
-	return o.load(ctx)
+	return err
 }
 
 // finish runs the Update of each field that is due.

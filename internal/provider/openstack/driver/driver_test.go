@@ -34,10 +34,10 @@ func TestMarksComeOffAgain(t *testing.T) {
 	for _, name := range []string{"web", strings.Repeat("n", 255), "a:b]"} {
 		mark := Stack{name, "id"}.mark("intent")
 		for _, text := range []string{"", "Mine [too]", "é" + strings.Repeat("x", 180)} {
-			for _, carrier := range []Carrier{InDescription, InMetadata} {
-				body := Doc{"description": text, "metadata": Doc{"a": "b"}}
+			for _, carrier := range []Carrier{InDescription, InMetadata, InTags} {
+				body := Doc{"description": text, "metadata": Doc{"a": "b"}, "tags": []string{"t"}}
 				carrier.Stamp(body, mark)
-				want := map[string]any{"description": text, "metadata": map[string]any{"a": "b"}}
+				want := map[string]any{"description": text, "metadata": map[string]any{"a": "b"}, "tags": []any{"t"}}
 				if diff := cmp.Diff(any(want), Unmarked(body)); diff != "" || carrier.Of(body) != mark {
 					t.Errorf("%v: %s", body, diff)
 				}

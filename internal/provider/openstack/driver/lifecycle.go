@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"hearth/internal/heat/catalog"
 	"hearth/internal/heat/value"
@@ -61,15 +62,11 @@ func (o *Object) plan(ctx context.Context, c *native.Change) error {
 
 // load sets Live.
 func (o *Object) load(ctx context.Context) (err error) {
-	switch t := o.Type; {
-	case t.Link != nil:
-		return t.Link.Check(ctx, o)
-	case t.Read != nil:
-		return t.Read(ctx, o)
-	default:
-		o.Live, err = o.Get(ctx, o.API(), o.ID)
-		return err
+	if link := o.Type.Link; link != nil {
+		return link.Check(ctx, o)
 	}
+	o.Live, err = o.Get(ctx, o.API(), o.ID)
+	return GoneUnless(!strings.HasSuffix(o.API().status(o.Live), "DELETED"), err)
 }
 
 func (o *Object) read(ctx context.Context) error {
@@ -230,6 +227,8 @@ func (s *Session) Unmark(ctx context.Context, a *API, d Doc) (err error) {
 	case a.Frozen || a.Mark.Of(d) == "":
 	case a.Mark == InMetadata:
 		err = s.Send(ctx, a, http.MethodDelete, nil, a.id(d), "metadata", markKey)
+	case a.Mark == InTags:
+		_, err = s.Change(ctx, a, a.id(d), Doc{"tags": Unmarked(d["tags"])})
 	default:
 		text, _ := splitMark(d.Text("description"))
 		_, err = s.Change(ctx, a, a.id(d), Doc{"description": text})
@@ -252,7 +251,7 @@ func disown(ctx context.Context, o *Object) error {
 	return errors.Join(errs...)
 }
 
-func (t *Type) exclusive() bool { return t.Exclusive || t.Link != nil }
+func (t *Type) exclusive() bool { return t.Exclusive || t.Link != nil && !t.Link.Lasting }
 
 // kind returns the constraint that other properties name the type's objects by.
 func (t *Type) kind() string {

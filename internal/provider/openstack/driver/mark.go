@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -13,13 +14,14 @@ import (
 // Carrier is the part of an object that holds its mark.
 type Carrier uint8
 
-// The carriers. Tags would be neater, but Neutron takes none in a create request.
+// The carriers. Neutron takes no tags in a create request.
 const (
 	NoMark Carrier = iota
 	// InDescription follows any text of the user's. If both do not fit, there is no mark.
 	InDescription
 	// InMetadata is the entry "hearth" of the member "metadata".
 	InMetadata
+	InTags
 )
 
 const (
@@ -61,6 +63,8 @@ func splitMark(description string) (text, mark string) {
 	return strings.TrimSuffix(description[:at], " "), description[at:]
 }
 
+func isMark(v any) bool { return strings.HasPrefix(cloud.Text(v), markPrefix) }
+
 // Of returns an object's mark, or "".
 func (c Carrier) Of(d Doc) (mark string) {
 	switch c {
@@ -68,6 +72,10 @@ func (c Carrier) Of(d Doc) (mark string) {
 		_, mark = splitMark(d.Text("description"))
 	case InMetadata:
 		mark = d.Doc("metadata").Text(markKey)
+	case InTags:
+		if i := slices.IndexFunc(d.List("tags"), isMark); i >= 0 {
+			mark = d.Texts("tags")[i]
+		}
 	}
 	return mark
 }
@@ -87,11 +95,13 @@ func (c Carrier) Stamp(body Doc, mark string) {
 		maps.Copy(metadata, body.Doc("metadata"))
 		metadata[markKey] = mark
 		body["metadata"] = metadata
+	case c == InTags:
+		body["tags"] = append(body.Texts("tags"), mark)
 	}
 }
 
 func (c Carrier) member() string {
-	return [...]string{InDescription: "description", InMetadata: "metadata"}[c]
+	return [...]string{InDescription: "description", InMetadata: "metadata", InTags: "tags"}[c]
 }
 
 // Unmarked returns a copy of v with no mark in it, at any depth.
@@ -101,16 +111,18 @@ func Unmarked(v any) any {
 		for key, member := range d {
 			if text, ok := member.(string); ok && key == "description" {
 				copied[key], _ = splitMark(text)
-			} else if key != markKey || !strings.HasPrefix(text, markPrefix) {
+			} else if key != markKey || !isMark(member) {
 				copied[key] = Unmarked(member)
 			}
 		}
 		return copied
 	}
 	if items := cloud.AsList(v); items != nil {
-		copied := make([]any, len(items))
-		for i, item := range items {
-			copied[i] = Unmarked(item)
+		copied := make([]any, 0, len(items))
+		for _, item := range items {
+			if !isMark(item) {
+				copied = append(copied, Unmarked(item))
+			}
 		}
 		return copied
 	}

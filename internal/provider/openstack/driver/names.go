@@ -60,7 +60,11 @@ func isID(text string) bool {
 func (s *Session) Named(ctx context.Context, kindName, text string) (Doc, error) {
 	k := s.names.kinds[kindName]
 	return k.found.Get(text, func() (Doc, error) {
-		docs, err := s.candidates(ctx, k.API, text)
+		lookup := k.Lookup
+		if lookup == nil {
+			lookup = func(ctx context.Context, s *Session, text string) ([]Doc, error) { return s.Search(ctx, k.API, text) }
+		}
+		docs, err := lookup(ctx, s, text)
 		switch {
 		case err != nil:
 			return nil, err
@@ -79,20 +83,23 @@ func (s *Session) Named(ctx context.Context, kindName, text string) (Doc, error)
 	})
 }
 
-func (s *Session) candidates(ctx context.Context, a *API, text string) ([]Doc, error) {
-	if a.Lookup != nil {
-		return a.Lookup(ctx, s, text)
-	}
-	if isID(text) {
+// Search returns the object with an ID, or else those with that name. A filter replaces the usual one, by name.
+func (s *Session) Search(ctx context.Context, a *API, text string, filter ...string) ([]Doc, error) {
+	if a.FreeIDs || isID(text) {
 		d, err := s.Fetch(ctx, a, text)
-		if cloud.HasStatus(err, http.StatusForbidden) {
+		if isID(text) && cloud.HasStatus(err, http.StatusForbidden) {
 			// A user may be allowed to use what they may not look at.
 			return []Doc{{"id": text}}, nil
 		} else if !cloud.IsGone(err) {
 			return []Doc{d}, err
 		}
 	}
-	filter := []string{"name", text}
+	if a.Many == "" {
+		return nil, nil
+	}
+	if filter == nil {
+		filter = []string{"name", text}
+	}
 	if a.OwnNames {
 		own, err := s.ownFilter(ctx, a)
 		if err != nil {

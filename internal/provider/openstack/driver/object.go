@@ -198,6 +198,8 @@ func (o *Object) members() Doc {
 
 func (o *Object) removed(f Field, p *schema.Property) any {
 	switch {
+	case f.Removed == Null{}:
+		return nil
 	case f.Removed != nil:
 		return f.Removed
 	case p.Type == schema.Map || o.kindOf(p, f.Property) != nil:

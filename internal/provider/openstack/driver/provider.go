@@ -169,7 +169,7 @@ func (t *Type) nativeAttributes() map[string]native.Attribute {
 func (p *Provider) Strangers(ctx context.Context, stack Stack) ([]string, error) {
 	var apis []*API
 	for _, t := range p.types {
-		if a := t.API; a != nil && a.Mark != NoMark && !a.Frozen && !a.Global && !strings.Contains(a.Path, "{") && !slices.Contains(apis, a) {
+		if a := t.API; a != nil && a.Mark != NoMark && !a.Frozen && !a.Unlisted && !strings.Contains(a.Path, "{") && !slices.Contains(apis, a) {
 			apis = append(apis, a)
 		}
 	}

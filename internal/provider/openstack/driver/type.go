@@ -36,6 +36,8 @@ type Type struct {
 	// Fields lists the properties that are not simply a member of the same name.
 	// Those with an Update run in this order.
 	Fields []Field
+	// Common lists more fields, with no Update, for properties that the type may or may not have.
+	Common []Field
 	// Names maps property paths, such as "networks.*.subnet", to the kind of
 	// object that they name, where the schema has no custom constraint to say so.
 	Names map[string]string
@@ -57,8 +59,6 @@ type Type struct {
 	Amend func(ctx context.Context, o *Object, body Doc) error
 	// Create replaces the create request. It must call Object.Post, or set o.ID as soon as something exists.
 	Create Step
-	// Read replaces the request that sets o.Live.
-	Read Step
 	// Delete replaces the delete request. It may return that the object is gone.
 	Delete Step
 	// Disown takes the mark off an object's helpers.
@@ -92,6 +92,8 @@ type Link struct {
 	Tie, Untie Step
 	// Await, if set, waits until a link that was made is usable.
 	Await Step
+	// Lasting links hold data, so they are not released, and stay until their replacement is in use.
+	Lasting bool
 	// Kind is as in API, for a link that properties can name.
 	Kind string
 }
@@ -111,6 +113,9 @@ const (
 
 // Keep, as Field.Removed, leaves the member as it is.
 type Keep struct{}
+
+// Null, as Field.Removed, sends null.
+type Null struct{}
 
 // Field says how a property reaches the cloud.
 type Field struct {
@@ -171,6 +176,9 @@ func (v *Verdict) ReplaceIfChanged(o *Object, properties ...string) {
 	}
 }
 
+// UpdateInPlace keeps a change of the properties from replacing the object.
+func (v *Verdict) UpdateInPlace(properties ...string) { v.change.UpdateOn(properties...) }
+
 // Replacing reports whether the plan is to replace the object, so far.
 func (v *Verdict) Replacing() bool { return len(v.change.Replacing) > 0 }
 
@@ -188,9 +196,11 @@ func (v *Verdict) Warn(format string, args ...any) {
 }
 
 func (t *Type) field(property string) Field {
-	for _, f := range t.Fields {
-		if f.Property == property {
-			return f
+	for _, fields := range [][]Field{t.Fields, t.Common} {
+		for _, f := range fields {
+			if f.Property == property {
+				return f
+			}
 		}
 	}
 	return Field{Property: property}

@@ -21,7 +21,13 @@ func serverAttributes() []driver.Attribute {
 		{Name: "addresses", Costly: true, From: wiring, Get: addressesAttribute},
 		{Name: "console_urls", Costly: true, Get: consoleURLs},
 		{Name: "os_collect_config", Get: func(context.Context, *object) (any, error) { return doc{}, nil }},
-		{Name: "show", Costly: true, Get: Show},
+		{Name: "show", Costly: true, Get: func(ctx context.Context, o *object) (any, error) {
+			server, err := Show(ctx, o)
+			if err == nil {
+				cloud.AsDoc(server)["os_collect_config"] = doc{}
+			}
+			return server, err
+		}},
 	}
 }
 

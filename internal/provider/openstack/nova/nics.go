@@ -330,7 +330,7 @@ func (m Machine) release(ctx context.Context, o *object) error {
 		if port == nil || !nic.Has("port") && nic.Text("fixed_ip") == "" && !nic.Doc("port_extra_properties").Has("mac_address") {
 			continue
 		}
-		if err := readServer(ctx, o); err != nil {
+		if o.Live, err = o.Fetch(ctx, Servers, o.ID); err != nil {
 			return err
 		}
 		if o.Live.Text("status") == "ERROR" {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"regexp"
-	"slices"
 
 	"hearth/internal/provider/openstack/cloud"
 	"hearth/internal/provider/openstack/driver"
@@ -20,11 +19,12 @@ type (
 var (
 	flavors = &driver.API{
 		Kind: "nova.flavor", Noun: "flavor", Service: cloud.Compute, Path: "flavors", Detail: "/detail", One: "flavor", Many: "flavors",
-		Filter: []string{"is_public", "None"},
+		Filter: []string{"is_public", "None"}, FreeIDs: true,
 	}
 	// 2.10 takes a user. Unlike the newest versions, it also still generates a key.
 	keyPairs = &driver.API{
-		Kind: "nova.keypair", Noun: "key pair", Service: cloud.Compute, Version: "2.10", Path: "os-keypairs", One: "keypair", IDMember: "name",
+		Kind: "nova.keypair", Noun: "key pair", Service: cloud.Compute, Version: "2.10", Path: "os-keypairs", One: "keypair",
+		IDMember: "name", FreeIDs: true,
 	}
 )
 
@@ -33,38 +33,13 @@ func Types() []*driver.Type {
 	return []*driver.Type{server(), keyPair(), serverGroup(), flavor(), floatingIP(), floatingIPAssociation()}
 }
 
-// Lookups returns how flavors, key pairs and servers are found by name, which Nova has no exact filter for.
+// Lookups returns the collections that are not found by name in the usual way.
 func Lookups() []*driver.API {
-	flavor, key, server := *flavors, *keyPairs, *Servers
-	flavor.Lookup = func(ctx context.Context, s *driver.Session, text string) ([]doc, error) {
-		if docs, err := byID(ctx, s, flavors, text); err != nil || docs != nil {
-			return docs, err
-		}
-		return byName(ctx, s, flavors, text)
+	servers := *Servers
+	servers.Lookup = func(ctx context.Context, s *driver.Session, text string) ([]doc, error) {
+		return s.Search(ctx, Servers, text, "name", "^"+regexp.QuoteMeta(text)+"$")
 	}
-	key.Lookup = func(ctx context.Context, s *driver.Session, text string) ([]doc, error) {
-		return byID(ctx, s, keyPairs, text)
-	}
-	server.Lookup = func(ctx context.Context, s *driver.Session, text string) ([]doc, error) {
-		if docs, err := byID(ctx, s, Servers, text); err != nil || docs != nil {
-			return docs, err
-		}
-		return byName(ctx, s, Servers, text, "name", "^"+regexp.QuoteMeta(text)+"$")
-	}
-	return []*driver.API{&flavor, &key, &server}
-}
-
-func byID(ctx context.Context, s *driver.Session, a *driver.API, id string) ([]doc, error) {
-	d, err := s.Fetch(ctx, a, id)
-	if err != nil {
-		return nil, cloud.IgnoreGone(err)
-	}
-	return []doc{d}, nil
-}
-
-func byName(ctx context.Context, s *driver.Session, a *driver.API, name string, filter ...string) ([]doc, error) {
-	docs, err := s.Where(ctx, a, filter...)
-	return slices.DeleteFunc(docs, func(d doc) bool { return d.Text("name") != name }), err
+	return []*driver.API{keyPairs, &servers}
 }
 
 func flavor() *driver.Type {

@@ -52,7 +52,7 @@ func (m Machine) Declare(t *driver.Type) *driver.Type {
 			return o.Live.Doc("flavor").ID(), nil
 		},
 	})
-	t.Create, t.Read, t.Delete, t.Snapshot, t.Demands = m.create, readServer, m.delete, snapshot, m.demands
+	t.Create, t.Delete, t.Snapshot, t.Demands = m.create, m.delete, snapshot, m.demands
 	t.Traces, t.Disown, t.Release, t.Restore = m.traces, m.disown, m.release, m.Rewire
 	t.Adopt = m.adopt
 	t.Suspend, t.Resume = moveTo("SUSPENDED", "ACTIVE", "suspend"), moveTo("ACTIVE", "SUSPENDED", "resume")
@@ -165,11 +165,6 @@ func (m Machine) demands(ctx context.Context, o *object) []driver.Demand {
 			driver.Demand{Service: cloud.Compute, Quota: "ram", Amount: flavor.Int("ram")})
 	}
 	return demands
-}
-
-func readServer(ctx context.Context, o *object) (err error) {
-	o.Live, err = o.Get(ctx, Servers, o.ID)
-	return driver.GoneUnless(!strings.HasSuffix(o.Live.Text("status"), "DELETED"), err)
 }
 
 func encoded(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
