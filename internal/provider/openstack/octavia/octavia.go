@@ -71,7 +71,7 @@ func family(prefix, kind string) []*driver.Type {
 	// Octavia refuses a second listener on a port, monitor of a pool, or member at an address.
 	types := []*driver.Type{
 		{Name: "LoadBalancer", API: api(kind+"loadbalancer", "load balancer", "loadbalancers", "loadbalancer", "loadbalancers"), Attributes: moving("pools")},
-		{Name: "Listener", API: listeners, Attributes: moving("default_pool_id"), Exclusive: true, Amend: findLoadBalancer},
+		{Name: "Listener", API: listeners, Attributes: moving("default_pool_id"), Exclusive: true, Amend: findLoadBalancer, Review: followPool},
 		{
 			Name: "Pool", API: pools(kind), Attributes: moving("healthmonitor_id", "listeners", "members"),
 			Release: setDefaultPool(func(*object) any { return nil }), Restore: setDefaultPool(func(o *object) any { return o.ID }),
@@ -116,6 +116,25 @@ func findLoadBalancer(ctx context.Context, o *object, body doc) error {
 		body["loadbalancer_id"] = balancer.ID()
 	}
 	return err
+}
+
+// followPool replaces such a listener if its new pool is, or may be, on another load balancer.
+func followPool(ctx context.Context, o *object, v *driver.Verdict) error {
+	if o.Creating() || o.Props.Has("loadbalancer") || !o.Changed("default_pool") {
+		return nil
+	}
+	if o.Props.Has("default_pool") {
+		pool, err := o.Fetch(ctx, pools(""), o.Props.Text("default_pool"))
+		if err != nil {
+			return err
+		}
+		listener, err := o.Fetch(ctx, o.API(), o.ID)
+		if err != nil || driver.Matches(pool["loadbalancers"], listener["loadbalancers"]) {
+			return err
+		}
+	}
+	v.ReplaceIfChanged(o, "default_pool")
+	return nil
 }
 
 // dropHTTPDefaults leaves out what Heat's schema fills in for every monitor, and Octavia takes only for HTTP.
