@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 
 // slowNetworks leaves time to be killed between its two networks.
 const slowNetworks = networkTemplate + `  pause: {type: OS::Heat::Delay, depends_on: net, properties: {min_wait: 0.5}}
-  late: {type: OS::Neutron::Net, depends_on: pause, properties: {name: {list_join: [-, [{get_param: OS::stack_name}, late]]}}}
+  late: {type: OS::Neutron::Net, depends_on: pause, properties: {name: {list_join: ["-", [{get_param: OS::stack_name}, late]]}}}
 `
 
 func sharedSite(t *testing.T) (*site, *smallCloud) {
