@@ -24,12 +24,18 @@ import (
 // TestCorpus deploys real templates, unmodified, filling in their parameters.
 // Those that Heat deploys, Hearth must deploy, plan empty and destroy without a trace.
 //
-// HEARTH_CLOUD_CORPUS says how many that Heat deploys to try, smallest first, and
+// HEARTH_CLOUD_CORPUS says how many of each kind that Heat deploys to try, smallest first, and
 // HEARTH_CLOUD_VERDICTS names a file that keeps Heat's verdicts between runs.
 func TestCorpus(t *testing.T) {
 	t.Parallel()
+	t.Run("cloud", func(t *testing.T) { runCorpus(t, true) })
+	t.Run("other", func(t *testing.T) { runCorpus(t, false) })
+}
+
+// runCorpus takes either the templates that name a cloud type themselves, or the rest.
+func runCorpus(t *testing.T, withCloud bool) {
 	c := &corpusRun{root: os.Getenv("HEARTH_CORPUS"), wanted: count(t, "HEARTH_CLOUD_CORPUS", 1), verdicts: os.Getenv("HEARTH_CLOUD_VERDICTS")}
-	c.queue = c.candidates(t)
+	c.queue = c.candidates(t, withCloud)
 	t.Run("workers", func(t *testing.T) {
 		for i := range min(c.wanted, 4) {
 			t.Run(fmt.Sprint(i), func(t *testing.T) {
@@ -60,12 +66,12 @@ type corpusRun struct {
 
 var (
 	cloudType = regexp.MustCompile(`(?i)type"?\s*:\s*["']?(OS::(Nova|Neutron|Cinder|Octavia|Swift|Designate)|AWS::EC2)::`)
-	// No guest runs on devcloud, so nothing would ever answer these.
-	waitsForGuest = regexp.MustCompile(`::(WaitCondition|SwiftSignal|SoftwareDeployment|StructuredDeployment)`)
+	// These wait for a guest, which devcloud lacks, or are tested with the server.
+	needsSignals = regexp.MustCompile(`::(WaitCondition|SwiftSignal|SoftwareDeployment|StructuredDeployment|ScalingPolicy|IAM::)`)
 )
 
-// candidates lists the valid templates that have cloud resources of their own.
-func (c *corpusRun) candidates(t *testing.T) (paths []string) {
+// candidates lists the valid templates that need no signal.
+func (c *corpusRun) candidates(t *testing.T, withCloud bool) (paths []string) {
 	table, err := os.ReadFile(filepath.Join(c.root, "verdicts.tsv"))
 	if err != nil {
 		t.Fatalf("HEARTH_CORPUS must name the corpus: %v", err)
@@ -74,7 +80,7 @@ func (c *corpusRun) candidates(t *testing.T) (paths []string) {
 	for line := range strings.Lines(string(table)) {
 		if path, valid := strings.CutSuffix(line, "\tvalid\t-\n"); valid {
 			text, err := os.ReadFile(filepath.Join(c.root, path))
-			if check(t, err); cloudType.Match(text) && !waitsForGuest.Match(text) {
+			if check(t, err); cloudType.Match(text) == withCloud && !needsSignals.Match(text) {
 				paths, sizes[path] = append(paths, path), len(text)
 			}
 		}

@@ -3,6 +3,7 @@ package cinder
 
 import (
 	"context"
+	"maps"
 	"net/http"
 
 	"hearth/internal/provider/openstack/cloud"
@@ -24,7 +25,7 @@ var (
 
 // Types returns the package's types.
 func Types() []*driver.Type {
-	return []*driver.Type{volume(), volumeType(), Attachment("OS::Cinder::VolumeAttachment", "instance_uuid", "volume_id", "mountpoint")}
+	return []*driver.Type{volume(), volumeType(), encryption(), Attachment("OS::Cinder::VolumeAttachment", "instance_uuid", "volume_id", "mountpoint")}
 }
 
 // Lookups returns the collections that properties can name, but that no type makes.
@@ -56,4 +57,24 @@ func volumeType() *driver.Type {
 			return nil
 		},
 	}
+}
+
+func encryption() *driver.Type {
+	types, id := volumeType().API, func(o *object) string { return o.Props.Text("volume_type") }
+	return &driver.Type{Name: "OS::Cinder::EncryptedVolumeType", Link: &driver.Link{
+		ID: id,
+		Check: func(ctx context.Context, o *object) error {
+			reply, err := o.Do(ctx, types.Request(http.MethodGet, nil, id(o), "encryption"))
+			o.Live = reply.Body
+			return driver.GoneUnless(len(o.Live) > 0, err)
+		},
+		Tie: func(ctx context.Context, o *object) error {
+			members := maps.Clone(o.Props)
+			delete(members, "volume_type")
+			return o.Send(ctx, types, http.MethodPost, doc{"encryption": members}, id(o), "encryption")
+		},
+		Untie: func(ctx context.Context, o *object) error {
+			return o.Send(ctx, types, http.MethodDelete, nil, id(o), "encryption", "provider")
+		},
+	}}
 }

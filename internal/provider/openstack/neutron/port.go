@@ -121,7 +121,8 @@ func trunk() *driver.Type {
 		Name: "OS::Neutron::Trunk",
 		API: &driver.API{
 			Noun: "trunk", Service: cloud.Network, Path: "trunks", One: "trunk", Many: "trunks",
-			Project: "project_id", Mark: driver.InDescription, Quota: "trunk", Status: "status", Ready: built, Busy: building,
+			// A port is the parent of one trunk at most.
+			Project: "project_id", Key: []string{"port_id"}, Quota: "trunk", Status: "status", Ready: built, Busy: building,
 		},
 		Fields: []driver.Field{
 			name,
