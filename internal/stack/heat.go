@@ -289,6 +289,7 @@ func (h *heatStack) options() heat.Options {
 	options := heat.Options{StackName: h.record.Name, StackID: h.record.ID, ProjectID: h.projectID(), Region: h.record.Bindings[defaultCloud].Region}
 	if h.service != nil {
 		options.Region, options.MaxResources = cmp.Or(options.Region, h.service.Region), h.service.MaxResources
+		options.MaxBytes = maxServedBytes
 	}
 	options.NestedNames = h.record.Details.Origin.NestedNames()
 	options.Hooks = h.service != nil || h.session == nil

@@ -78,7 +78,10 @@ func (p *performance) run(serving context.Context, report func(sqlstore.Stack)) 
 		})
 	}()
 
-	action := ActionOf(p.record.Status) // which is not the job's if its rollback had begun
+	action := p.Action
+	if p.Rollback && ActionOf(p.record.Status) == ActionRollback { // an earlier attempt had come this far
+		action = ActionRollback
+	}
 	var diags hcl.Diagnostics
 	if p.Cancelled {
 		diags = diag.Error(nil, "Cancelled", "Stack %s cancelled.", action)
@@ -130,6 +133,9 @@ func (p *performance) attempt(ctx context.Context, action string) hcl.Diagnostic
 		subject := Heat{Store: p.Store, Name: p.record.Name, Project: p.record.Project, Cloud: p.Cloud.Connect(p.Credentials), service: p.Service, session: p.session}
 		if action == ActionUpdate {
 			subject.bundle = p.Bundle
+		} else if action != ActionCreate { // the limit may have been lowered since
+			subject.service = new(*p.Service)
+			subject.service.MaxResources = 0
 		}
 		s, diags := Open(ctx, subject, Options{Gate: pauses.gate})
 		if diags.HasErrors() {

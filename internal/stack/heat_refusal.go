@@ -70,7 +70,7 @@ func heatError(d *hcl.Diagnostic) (kind, lead string) {
 		return "ImmutableParameterModified", ""
 	case "Unknown resource":
 		return "InvalidTemplateReference", ""
-	case "Too many resources", "Nesting too deep":
+	case "Too many resources", "Nesting too deep", "Stack too large":
 		return OverLimit, "Request limit exceeded: "
 	}
 	return Invalid, ""

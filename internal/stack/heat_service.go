@@ -21,7 +21,11 @@ import (
 	"hearth/internal/state/sqlstore"
 )
 
-const defaultTimeout = time.Hour
+const (
+	defaultTimeout = time.Hour
+	// maxServedBytes keeps a small template from filling a shared server's memory.
+	maxServedBytes = 128 << 20
+)
 
 // Service runs the operations on Heat stacks in two halves. The first checks a
 // request and stores it as a job; Perform is the second, and may come on another
@@ -325,7 +329,7 @@ func (sv *Service) Mark(ctx context.Context, who Caller, r *Resource, unhealthy 
 
 // Validate checks a bundle for any values of the parameters that it leaves out, and describes it.
 func (sv *Service) Validate(ctx context.Context, bundle *heat.Bundle) (*View, error) {
-	compiled, diags := heat.Compile(bundle, heat.Options{ValidateOnly: true, MaxResources: sv.MaxResources})
+	compiled, diags := heat.Compile(bundle, heat.Options{ValidateOnly: true, MaxResources: sv.MaxResources, MaxBytes: maxServedBytes})
 	if compiled != nil {
 		diags = append(diags, validate(ctx, compiled.Program, heatProviders(nil))...)
 	}

@@ -29,7 +29,11 @@ func (r *resource) evaluate(env program.Env) (c native.Config, _ hcl.Diagnostics
 
 // configure returns what the provider is given.
 func (r *resource) configure(env program.Env) (native.Config, hcl.Diagnostics) {
+	if diags := r.level.spend(env, r.key); diags != nil {
+		return native.Config{Properties: value.Unknown()}, diags
+	}
 	c, diags := r.evaluate(env)
+	diags = append(diags, r.level.spend(env, r.key, c.Properties, c.Metadata)...)
 	typ := r.target.Type
 	if c.Snapshot = r.snapshot; c.Properties.IsNull() {
 		c.Properties = value.EmptyMap()

@@ -37,6 +37,8 @@ type Options struct {
 	Region string
 	// MaxResources, if set, lowers the limit on the resources of a stack and all inside it.
 	MaxResources int64
+	// MaxBytes, if set, bounds the size of all the properties and outputs that one walk computes.
+	MaxBytes int64
 	// NestedNames has, by ID, the names of nested stacks that are not made by NestedName, as those adopted from Heat.
 	NestedNames map[string]string
 	// Standing compiles the stack's earlier bundle and inspects it over the state as the run found it.

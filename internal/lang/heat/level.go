@@ -103,8 +103,8 @@ func (l *level) trace(diags hcl.Diagnostics) hcl.Diagnostics {
 
 // walk is what one walk of the engine shares.
 type walk struct {
-	library          native.Library
-	resources, built atomic.Int64
+	library                 native.Library
+	resources, built, bytes atomic.Int64
 	// exceeded stops a walk from opening anything more.
 	exceeded atomic.Bool
 
@@ -168,6 +168,21 @@ func distinct(diags, known hcl.Diagnostics) hcl.Diagnostics {
 		seen[identify(d)] = true
 		return repeated
 	})
+}
+
+// spend counts what has been computed, and refuses it past Options.MaxBytes. With nothing, it asks whether to compute more.
+func (l *level) spend(env program.Env, at *document.Node, computed ...value.Value) hcl.Diagnostics {
+	if l.MaxBytes == 0 || env == nil {
+		return nil
+	}
+	var size int64
+	for _, v := range computed {
+		size += int64(v.Size())
+	}
+	if l.walkOf(env).bytes.Add(size) <= l.MaxBytes {
+		return nil
+	}
+	return diag.Error(at.Range(), "Stack too large", "The properties and outputs of a stack may come to %d MB in all.", l.MaxBytes>>20)
 }
 
 // admit counts the resources of a level that is about to be built, and refuses to pass a limit.

@@ -59,13 +59,17 @@ func (in *instance) evalOutput(env program.Env, i int) (value.Value, hcl.Diagnos
 	case o.refused:
 		return value.Unknown(), nil
 	}
+	key := in.template.Outputs.All[i].Key
+	if diags := in.spend(env, key); diags != nil {
+		return value.Unknown(), diags
+	}
 	ev := in.evaluator(env)
 	ev.Doubtful = o.enabled == expr.Undecided
 	v := ev.Eval(in.template.Outputs.All[i].Value)
 	if ev.Doubtful {
 		v = value.Unknown().SensitiveIf(v.HasSensitive())
 	}
-	return v, ev.Diags
+	return v, append(ev.Diags, in.spend(env, key, v)...)
 }
 
 func firstError(diags hcl.Diagnostics) string {

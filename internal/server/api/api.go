@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"hearth/internal/server/auth"
 	"hearth/internal/stack"
 )
@@ -115,10 +117,11 @@ func Routes() []Route {
 
 // New returns the handler of all under /v1/. A request must carry its caller: see auth.With.
 func New(options Options) http.Handler {
-	mux := http.NewServeMux()
+	mux, turns := http.NewServeMux(), semaphore.NewWeighted(templatesAtOnce)
 	for _, route := range Routes() {
 		mux.HandleFunc(route.Method+" /v1/{project}"+route.Path, func(w http.ResponseWriter, r *http.Request) {
-			c := &call{Options: &options, Request: r, header: w.Header(), who: auth.CallerOf(r.Context())}
+			c := &call{Options: &options, Request: r, header: w.Header(), who: auth.CallerOf(r.Context()), turns: turns}
+			defer c.endTurn()
 			if body, err := c.serve(route); err != nil {
 				Fail(w, r, err)
 			} else {

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"hearth/internal/heat/value"
 	"hearth/internal/stack"
 )
@@ -24,6 +26,24 @@ type call struct {
 	// header and status are the reply's. A status of 0 leaves the route's.
 	header http.Header
 	status int
+
+	turns   *semaphore.Weighted
+	hasTurn bool
+}
+
+// templatesAtOnce bounds the requests whose templates are being evaluated, and so their memory.
+const templatesAtOnce = 32
+
+func (c *call) takeTurn() error {
+	err := c.turns.Acquire(c.Context(), 1)
+	c.hasTurn = err == nil
+	return err
+}
+
+func (c *call) endTurn() {
+	if c.hasTurn {
+		c.turns.Release(1)
+	}
 }
 
 type object = map[string]any

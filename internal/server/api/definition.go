@@ -78,7 +78,9 @@ func (c *call) define(present *stack.View) (name string, d stack.Definition, err
 	if a.err != nil {
 		return "", d, a.err
 	}
-	d.Bundle, err = c.bundle(&in, base)
+	if err = c.takeTurn(); err == nil {
+		d.Bundle, err = c.bundle(&in, base)
+	}
 	return in.Name, d, err
 }
 

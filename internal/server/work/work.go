@@ -37,6 +37,8 @@ type Pool struct {
 	store   *sqlstore.Store
 	perform Perform
 	queue   queue
+	// share is how many workers one project may have, so that its waiting stacks cannot shut out all others.
+	share int
 	// ctx is that of every job, and interrupt ends it.
 	ctx       context.Context
 	interrupt context.CancelFunc
@@ -45,12 +47,20 @@ type Pool struct {
 	mu     sync.Mutex
 	closed bool
 	// inHand says, of each stack that is being worked on, whether it has been offered again since.
-	inHand map[string]bool
+	inHand   map[string]bool
+	projects map[string]*project
+}
+
+// project is what one project has of a pool.
+type project struct {
+	workers int
+	// waiting stacks are not in hand, so another server may get to them first.
+	waiting []string
 }
 
 // Start begins to perform the store's jobs, those of up to size stacks at once.
 func Start(ctx context.Context, store *sqlstore.Store, size int, perform Perform) (p *Pool, err error) {
-	p = &Pool{store: store, perform: perform, inHand: map[string]bool{}}
+	p = &Pool{store: store, perform: perform, share: size - size/4, inHand: map[string]bool{}, projects: map[string]*project{}}
 	p.ctx, p.interrupt = context.WithCancel(context.WithoutCancel(ctx))
 	if db := store.Shared(); db != nil {
 		if p.queue, err = startRiver(p.ctx, db, size, p.take); err != nil {
@@ -111,17 +121,45 @@ func (p *Pool) Busy() int {
 	return len(p.inHand)
 }
 
+// take works on a stack, and then on those of its project that had to wait.
 func (p *Pool) take(stackID string) {
+	record, err := p.store.ByID(p.ctx, stackID)
+	if err != nil {
+		return // it has gone, or else the sweep offers it again
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if _, taken := p.inHand[stackID]; taken {
-		p.inHand[stackID] = true
+	if p.closed {
 		return
-	} else if p.closed {
+	}
+	own := p.projects[record.Project]
+	if own == nil {
+		own = new(project)
+		p.projects[record.Project] = own
+	}
+	if !slices.Contains(own.waiting, stackID) {
+		own.waiting = append(own.waiting, stackID)
+	}
+	if own.workers == p.share {
 		return
 	}
 	p.running.Add(1)
 	defer p.running.Done()
+	for own.workers++; len(own.waiting) > 0 && !p.closed; {
+		stackID, own.waiting = own.waiting[0], own.waiting[1:]
+		p.work(stackID)
+	}
+	if own.workers--; own.workers == 0 {
+		delete(p.projects, record.Project)
+	}
+}
+
+// work is called with p.mu held, and lets go of it meanwhile.
+func (p *Pool) work(stackID string) {
+	if _, taken := p.inHand[stackID]; taken {
+		p.inHand[stackID] = true
+		return
+	}
 	defer delete(p.inHand, stackID)
 	for again := true; again; again = p.inHand[stackID] && !p.closed {
 		p.inHand[stackID] = false

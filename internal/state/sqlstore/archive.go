@@ -46,7 +46,7 @@ func (a *archivedState) UnmarshalJSON(data []byte) (err error) {
 // Export returns a stack as it is now or, if serial is not 0, as it was at that revision.
 func (s *Store) Export(ctx context.Context, project, name string, serial uint64) (*Archive, error) {
 	a := &Archive{Version: archiveFormat.Version}
-	err := s.view(ctx, func(tx *sql.Tx) (err error) {
+	err := view(ctx, s.db, func(tx *sql.Tx) (err error) {
 		if a.Stack, err = findStack(ctx, tx, project, name); err != nil {
 			return err
 		}

@@ -5,6 +5,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -75,7 +78,7 @@ func (s *Store) admit(ctx context.Context, tx *sql.Tx, stack Stack, most int) er
 
 // Job returns a stack and its job, which is nil if it has none. Its error may be ErrNotFound.
 func (s *Store) Job(ctx context.Context, stackID string) (stack Stack, job []byte, err error) {
-	err = s.view(ctx, func(tx *sql.Tx) error {
+	err = view(ctx, s.db, func(tx *sql.Tx) error {
 		if stack, err = stackByID(ctx, tx, stackID); err != nil {
 			return err
 		}
@@ -97,8 +100,12 @@ func (s *Store) Unattended(ctx context.Context, inHand []string, while time.Dura
 	// No transaction spans these, so that a server which is paused holds no row.
 	err = s.inTurn(func() (err error) {
 		at := now()
-		for _, id := range inHand {
-			if _, err := s.db.ExecContext(ctx, `UPDATE jobs SET seen = $2 WHERE stack_id = $1`, id, at.UnixMicro()); err != nil {
+		for ids := range slices.Chunk(inHand, 500) {
+			args, places := []any{at.UnixMicro()}, make([]string, len(ids))
+			for i, id := range ids {
+				args, places[i] = append(args, id), "$"+strconv.Itoa(i+2)
+			}
+			if _, err := s.db.ExecContext(ctx, `UPDATE jobs SET seen = $1 WHERE stack_id IN (`+strings.Join(places, ", ")+`)`, args...); err != nil {
 				return err
 			}
 		}

@@ -54,8 +54,12 @@ func listRevisions(ctx context.Context, q querier, stack Stack, last uint64) ([]
 }
 
 // Read returns a stack as it is now, with all that a running or crashed writer has committed.
-func (s *Store) Read(ctx context.Context, project, name string) (snapshot *Snapshot, err error) {
-	err = s.view(ctx, func(tx *sql.Tx) error {
+func (s *Store) Read(ctx context.Context, project, name string) (*Snapshot, error) {
+	return s.read(ctx, s.db, project, name)
+}
+
+func (s *Store) read(ctx context.Context, w writer, project, name string) (snapshot *Snapshot, err error) {
+	err = view(ctx, w, func(tx *sql.Tx) error {
 		stack, err := findStack(ctx, tx, project, name)
 		if err == nil {
 			snapshot, err = s.readLatest(ctx, tx, stack)

@@ -67,12 +67,21 @@ func (s *Store) Abandoned(ctx context.Context, listed Stack) bool {
 	if err != nil {
 		return false
 	}
-	current, err := s.Find(ctx, listed.Project, listed.Name)
+	var current Stack
+	err = hold.write(func(w writer) (err error) {
+		current, err = findStack(ctx, w, listed.Project, listed.Name)
+		return err
+	})
 	return errors.Join(err, hold.release()) == nil && current.Updated.Equal(listed.Updated)
 }
 
 func (s *Session) load(ctx context.Context, project, name string) error {
-	latest, err := s.store.Read(ctx, project, name)
+	// A holder that waited for a second connection could wait for ever on a full pool.
+	var latest *Snapshot
+	err := s.hold.write(func(w writer) (err error) {
+		latest, err = s.store.read(ctx, w, project, name)
+		return err
+	})
 	if errors.Is(err, ErrNotFound) {
 		s.stack = Stack{ID: uuid.NewString(), Project: project, Name: name}
 		s.Writer = journal.NewWriter(state.New(), (*sessionLog)(s))

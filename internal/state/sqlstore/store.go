@@ -157,8 +157,8 @@ func (s *Store) change(ctx context.Context, f func(*sql.Tx) error) error {
 }
 
 // view runs f on one consistent picture of the database.
-func (s *Store) view(ctx context.Context, f func(*sql.Tx) error) error {
-	return transact(ctx, s.db, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, f)
+func view(ctx context.Context, w writer, f func(*sql.Tx) error) error {
+	return transact(ctx, w, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, f)
 }
 
 // collect runs a query, and scans each of its rows.
