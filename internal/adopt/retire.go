@@ -1,8 +1,10 @@
 package adopt
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -33,49 +35,66 @@ func Retire(ctx context.Context, client *cloud.Client, session *sqlstore.Session
 	if diags := CheckAdopted(record); diags.HasErrors() {
 		return diags
 	}
-	origin := record.Details.Origin
 	root, err := stack.InHeat(ctx, client, record)
 	if err == nil {
-		err = retireRoot(ctx, root, origin)
-	}
-	if err == nil {
-		// A nested stack that is retained outlives its parent, unlisted, and deleting it plainly would be as harmful.
-		var nested []heatapi.Stack
-		for id, name := range origin.Nested {
-			nested = append(nested, heatapi.Stack{Cloud: client, Name: name, ID: id})
-		}
-		err = heatapi.Drop(ctx, nested...)
+		err = retire(ctx, root, *record.Details.Origin, func(origin *sqlstore.Origin) error {
+			record.Details.Origin = origin
+			return session.Save(record, nil)
+		})
 	}
 	if err != nil {
 		return diag.Error(nil, notRetired, "%s.\n\nDo not delete the stack in Heat. Once this is put right, retire it again.", err)
 	}
-	record.Details.Origin = origin.AfterRetiring()
-	return diag.FromError("Failed to record the stack", session.Save(record, nil))
+	return nil
 }
 
-// retireRoot goes first, as an update of a stack would rebuild a nested one that it found missing.
-func retireRoot(ctx context.Context, root heatapi.Stack, origin *sqlstore.Origin) error {
-	if summary, err := root.Show(ctx); err != nil {
-		return cloud.IgnoreGone(err)
-	} else if summary.Created != origin.Created {
+func retire(ctx context.Context, root heatapi.Stack, origin sqlstore.Origin, save func(*sqlstore.Origin) error) error {
+	summary, err := root.Show(ctx)
+	switch {
+	case cloud.IsGone(err):
+		return save(origin.AfterRetiring())
+	case err != nil:
+		return err
+	case summary.Created != origin.Created:
 		return errors.New("the catalog's orchestration service is not the Heat that the stack came from; name that one in OS_ORCHESTRATION_ENDPOINT_OVERRIDE")
 	}
-	tree, err := readUnchanged(ctx, root, origin)
-	if err == nil {
-		err = tree.Retain(ctx)
+	// This is recorded because, once a nested stack is gone, an update would build it again.
+	if origin.Retained == nil {
+		if origin.Retained, err = retain(ctx, root, origin.Digest); err != nil {
+			return err
+		}
+		if err := save(&origin); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		_, err = readUnchanged(ctx, root, origin)
+	// A retained nested stack would outlive its parent, unlisted, and lose the credentials that its delete needs.
+	for _, ids := range slices.Backward(origin.Retained) {
+		stacks := make([]heatapi.Stack, len(ids))
+		for i, id := range ids {
+			stacks[i] = heatapi.Stack{Cloud: root.Cloud, Name: cmp.Or(origin.Nested[id], root.Name), ID: id}
+		}
+		if err := heatapi.Drop(ctx, stacks...); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	return heatapi.Drop(ctx, root)
+	return save(origin.AfterRetiring())
 }
 
-func readUnchanged(ctx context.Context, root heatapi.Stack, origin *sqlstore.Origin) (*heatapi.Tree, error) {
+func retain(ctx context.Context, root heatapi.Stack, digest string) (ids [][]string, err error) {
+	tree, err := readUnchanged(ctx, root, digest)
+	if err != nil {
+		return nil, err
+	}
+	if err := tree.Retain(ctx); err != nil {
+		return nil, err
+	}
+	_, err = readUnchanged(ctx, root, digest)
+	return tree.IDs(), err
+}
+
+func readUnchanged(ctx context.Context, root heatapi.Stack, digest string) (*heatapi.Tree, error) {
 	tree, err := root.Read(ctx)
-	if err == nil && tree.Digest() != origin.Digest {
+	if err == nil && tree.Digest() != digest {
 		err = errors.New("resources have been added, removed or replaced in Heat since the adoption; " +
 			"run \"hearth stack forget " + root.Name + "\", and adopt the stack again")
 	}

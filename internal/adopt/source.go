@@ -29,6 +29,7 @@ const (
 	parameters = "parameters"
 	defaults   = "parameter_defaults"
 	registry   = "resource_registry"
+	eventSinks = "event_sinks"
 )
 
 // source is what Heat made a stack from.
@@ -130,17 +131,7 @@ func (s source) request(secrets map[string]string) (heat.Request, *heat.Loader) 
 	for name, v := range s.unmasked(parameters, secrets).Entries() {
 		req.Values[name] = json.RawMessage(v.JSON())
 	}
-	mapped := s.environment.Get(registry)
-	if !mapped.Get("resources").Truthy() {
-		mapped = mapped.Without("resources")
-	}
-	var environment value.Value
-	for name, section := range value.EmptyMap().With(registry, mapped).With(defaults, s.unmasked(defaults, secrets)).With("event_sinks", s.environment.Get("event_sinks")).Entries() {
-		if section.Truthy() {
-			environment = environment.With(name, section)
-		}
-	}
-	if environment.Truthy() {
+	if environment := s.rest(secrets); environment.Truthy() {
 		req.Environments, files[environmentName] = []string{environmentName}, indented(environment)
 	}
 	find := heat.Keyed(files)
@@ -150,6 +141,25 @@ func (s source) request(secrets map[string]string) (heat.Request, *heat.Loader) 
 		}
 		return nil, errors.New("it is not among the files that Heat keeps for the stack")
 	}}
+}
+
+// rest returns the environment without its parameters, and without what Heat adds by itself.
+func (s source) rest(secrets map[string]string) (environment value.Value) {
+	var mapped value.Builder
+	for name, to := range s.environment.Get(registry).Entries() {
+		if to.Truthy() && to.AsString() != name { // each template that is used as a type is mapped to itself
+			mapped.Set(name, to)
+		}
+	}
+	add := func(name string, section value.Value) {
+		if section.Truthy() {
+			environment = environment.With(name, section)
+		}
+	}
+	add(registry, mapped.Map())
+	add(defaults, s.unmasked(defaults, secrets))
+	add(eventSinks, s.environment.Get(eventSinks))
+	return environment
 }
 
 // indented gives each entry a line, for diagnostics to point at.

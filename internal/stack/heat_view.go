@@ -115,10 +115,14 @@ func (sv *Service) Find(ctx context.Context, who Caller, idOrName string) (*Leve
 			filters = append(filters, sqlstore.Filter{Name: idOrName[:end]})
 		}
 	}
-	for _, filter := range filters {
+	// The nested stacks of an adopted one have the IDs that Heat gave them.
+	for _, filter := range append(filters, sqlstore.Filter{}) {
 		roots, err := sv.List(ctx, who, filter)
 		if err != nil {
 			return nil, err
+		}
+		if filter == (sqlstore.Filter{}) {
+			roots = slices.DeleteFunc(roots, func(root sqlstore.Stack) bool { return root.Details.Origin.NestedNames()[idOrName] == "" })
 		}
 		if filter.Name == idOrName && len(roots) > 1 {
 			return nil, refuse(Invalid, "Several projects have a stack %q. Name it by its ID.", idOrName)

@@ -9,6 +9,8 @@ type Origin struct {
 	Nested map[string]string `json:"nested,omitempty"`
 	// Digest stands for the resources that were adopted.
 	Digest string `json:"digest"`
+	// Retained lists the IDs of Heat's stacks by depth, once they have all been made to retain their resources.
+	Retained [][]string `json:"retained,omitempty"`
 	// Retired says that Heat was seen not to hold the stack any more.
 	Retired bool `json:"retired,omitempty"`
 }
@@ -24,6 +26,6 @@ func (o *Origin) NestedNames() map[string]string {
 // AfterRetiring returns a copy with Retired set.
 func (o *Origin) AfterRetiring() *Origin {
 	retired := *o
-	retired.Retired = true
+	retired.Retired, retired.Retained = true, nil
 	return &retired
 }

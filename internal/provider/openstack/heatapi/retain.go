@@ -24,8 +24,12 @@ func (t *Tree) Retain(ctx context.Context) error {
 
 // retain updates one stack, which has stacks inside it down to depth.
 func (s Stack) retain(ctx context.Context, depth int) error {
-	template, done, err := s.retaining(ctx)
-	if err != nil || done {
+	summary, err := s.atRest(ctx)
+	if err != nil {
+		return err
+	}
+	template, inForce, err := s.retaining(ctx, summary)
+	if err != nil || inForce {
 		return err
 	}
 	// Heat deletes a stack's snapshots with it, whatever the policy.
@@ -44,8 +48,7 @@ func (s Stack) retain(ctx context.Context, depth int) error {
 	if _, err := s.Cloud.Do(ctx, req); err != nil {
 		return err
 	}
-	summary, err := s.await(ctx, func(now Summary) bool { return !now.Busy() })
-	if err == nil && summary.Status != "UPDATE_COMPLETE" {
+	if summary, err = s.atRest(ctx); err == nil && summary.Status != "UPDATE_COMPLETE" {
 		err = summary.failure(s)
 	}
 	return err
@@ -56,14 +59,7 @@ func (s Summary) failure(of Stack) error {
 }
 
 // retaining returns the stack's template with Retain throughout, and whether that is in force already.
-func (s Stack) retaining(ctx context.Context) (template value.Value, inForce bool, err error) {
-	summary, err := s.Show(ctx)
-	if err == nil && summary.Busy() {
-		err = summary.failure(s)
-	}
-	if err != nil {
-		return template, false, err
-	}
+func (s Stack) retaining(ctx context.Context, summary Summary) (template value.Value, inForce bool, err error) {
 	if template, err = s.Template(ctx); err != nil {
 		return template, false, err
 	}
@@ -81,6 +77,10 @@ func (s Stack) retaining(ctx context.Context) (template value.Value, inForce boo
 	return template.With(section, resources.Map()), inForce, nil
 }
 
+func (s Stack) atRest(ctx context.Context) (Summary, error) {
+	return s.await(ctx, func(now Summary) bool { return !now.Busy() })
+}
+
 func (s Stack) await(ctx context.Context, done func(Summary) bool) (summary Summary, err error) {
 	err = cloud.Poll(ctx, cloud.Patience, func() (bool, error) {
 		summary, err = s.Show(ctx)
@@ -89,21 +89,30 @@ func (s Stack) await(ctx context.Context, done func(Summary) bool) (summary Summ
 	return summary, err
 }
 
-// Drop deletes stacks from Heat, each only if it is seen to retain all its resources. Those that are gone are passed over.
+// Drop deletes stacks from Heat that Retain has dealt with, unless one has been changed since. Those that are gone are passed over.
 func Drop(ctx context.Context, stacks ...Stack) error {
 	return each(stacks, func(s Stack) error { return cloud.IgnoreGone(s.drop(ctx)) })
 }
 
 func (s Stack) drop(ctx context.Context) error {
-	if _, inForce, err := s.retaining(ctx); err != nil {
+	summary, err := s.atRest(ctx)
+	if err != nil {
 		return err
-	} else if !inForce {
-		return fmt.Errorf("the stack %s does not retain its resources, or is not at rest, so it was not deleted", s.Name)
+	}
+	// An earlier delete has emptied the template, and each resource still has its policy.
+	if _, inForce, err := s.retaining(ctx, summary); err != nil {
+		return err
+	} else if !inForce && summary.Status != "DELETE_FAILED" {
+		return fmt.Errorf("the stack %s has been changed in Heat, and may no longer retain its resources", s.Name)
 	}
 	if _, err := s.Cloud.Do(ctx, s.request(http.MethodDelete, nil)); err != nil {
 		return err
 	}
-	summary, err := s.await(ctx, func(now Summary) bool { return now.Status == "DELETE_FAILED" })
+	// The status changes a moment after the answer.
+	before := summary
+	summary, err = s.await(ctx, func(now Summary) bool {
+		return now.Status == "DELETE_FAILED" && (before.Status != now.Status || before.Updated != now.Updated)
+	})
 	if err == nil {
 		err = summary.failure(s)
 	}

@@ -121,6 +121,17 @@ func (t *Tree) Nested() map[string]string {
 	return names
 }
 
+// IDs lists the IDs of t and the stacks inside it, by depth.
+func (t *Tree) IDs() (ids [][]string) {
+	for depth, level := range t.levels() {
+		ids = append(ids, nil)
+		for _, stack := range level {
+			ids[depth] = append(ids[depth], stack.ID)
+		}
+	}
+	return ids
+}
+
 // Digest changes when a resource is added, removed or replaced.
 func (t *Tree) Digest() string {
 	var lines strings.Builder
