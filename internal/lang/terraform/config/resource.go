@@ -95,8 +95,7 @@ func (d *decoder) resource(block *hcl.Block) *Resource {
 			d.providerName(r.Provider.Name, r.Provider.Range)
 		}
 	} else {
-		r.Provider.Name, _, _ = strings.Cut(r.Addr.Type, "_")
-		r.Provider.Range = r.TypeRange
+		r.Provider.Name, r.Provider.Range = impliedProvider(r.Addr), r.TypeRange
 	}
 	if r.Addr.Mode == addr.Managed {
 		d.managedLifecycle(r, lifecycle.Attributes)
@@ -109,6 +108,11 @@ func (d *decoder) resource(block *hcl.Block) *Resource {
 		}
 	}
 	return r
+}
+
+func impliedProvider(r addr.Resource) string {
+	name, _, _ := strings.Cut(r.Type, "_")
+	return name
 }
 
 func (d *decoder) managedLifecycle(r *Resource, attrs hcl.Attributes) {

@@ -251,5 +251,12 @@ func (t *Tree) OwnRequirements() map[addr.Source][]string {
 	for _, r := range t.Module.Resources {
 		need(r.Provider.Name, "")
 	}
+	for _, i := range t.Module.Imports { // one without a resource block may have that generated
+		if i.Provider != nil {
+			need(i.Provider.Name, "")
+		} else if i.To.Steps == nil && t.Module.Resources[i.To.Resource] == nil {
+			need(impliedProvider(i.To.Resource), "")
+		}
+	}
 	return own
 }
