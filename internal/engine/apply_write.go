@@ -67,7 +67,7 @@ func (w *write) save(diags hcl.Diagnostics, records ...state.Record) hcl.Diagnos
 // conclude reports how the write went, and counts it if it went well.
 func (w *write) conclude(value cty.Value, diags hcl.Diagnostics, count *int) bool {
 	diags = w.place(diags)
-	event := w.progress.end(value, diags)
+	event := w.end(value, diags)
 	if w.report(diags) {
 		return false
 	}

@@ -142,7 +142,7 @@ func (p *planner) survivingOutputs() map[string]state.Output {
 	}
 	w := p.newInspection(p.ctx, p.prog, p.stored, inspector{})
 	w.run(w.needOutputs)
-	w.end() // an output that cannot be evaluated is simply kept
+	_ = w.end() // an output that cannot be evaluated is simply kept
 	surviving := maps.Clone(p.stored.Outputs)
 	for i := range w.root.nodes {
 		n := &w.root.nodes[i]

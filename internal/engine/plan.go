@@ -121,7 +121,7 @@ func (p *planner) plan() (*plan.Plan, hcl.Diagnostics) {
 	}
 	made.Checks = p.finishProgram(sound && p.request.Mode == plan.Normal)
 
-	byKey := func(a, b *plan.Change) int { return a.Key.Compare(b.Key) }
+	byKey := func(a, b *plan.Change) int { return a.Compare(b.Key) }
 	made.Changes = slices.SortedFunc(slices.Values(p.changes), byKey)
 	made.Drift = slices.SortedFunc(maps.Values(p.drift), byKey)
 	made.Recovered = slices.SortedFunc(slices.Values(p.recovered), func(a, b plan.Recovery) int { return a.Compare(b.Key) })
@@ -179,7 +179,7 @@ func (p *planner) settleOrder() {
 	withheld := order.Withhold(p.changes, p.prior, p.waiting)
 	p.changes = slices.DeleteFunc(p.changes, func(c *plan.Change) bool {
 		if withheld[c] && len(p.deferrals) > 0 {
-			p.addDeferral(plan.Deferral{Address: c.Key.String(), Deletion: true, Reason: "it is to be deleted, but something deferred may still need it"})
+			p.addDeferral(plan.Deferral{Address: c.String(), Deletion: true, Reason: "it is to be deleted, but something deferred may still need it"})
 		} else if withheld[c] {
 			p.report(diag.Warning(nil, "Deletion left out", "%s stays for now, as something outside the targets still depends on it.", c.Key))
 		}

@@ -19,8 +19,6 @@ type fate struct {
 	// hold is walked if the object is no longer wanted.
 	hold   hold
 	reason plan.Reason
-	// declared is the resource that the object was an instance of, if that remains.
-	declared *node
 }
 
 // planUnclaimed deals with the objects that the walk left over.
@@ -58,34 +56,37 @@ func (p *planner) planUnclaimed() {
 // fateOf follows an address down the walk, as far as that went.
 func (p *planner) fateOf(at addr.Instance) fate {
 	s, reached := p.root, false
-	gone := func(reason plan.Reason, declared *node) fate {
+	gone := func(reason plan.Reason) fate {
 		if _, moved := p.movedFrom[at]; moved && reason == plan.DeleteNoResource {
 			reason = plan.DeleteNoMoveTarget
 		}
 		if reached = reached || s.entire.Load(); p.selection.excluded(at) || !reached && !p.selection.names(at) {
 			return fate{hold: skipped}
 		}
-		return fate{reason: reason, declared: declared}
+		return fate{reason: reason}
 	}
-	for _, step := range at.Scope.Steps() {
+	steps := at.Scope.Steps()
+	for i, step := range steps {
 		n := s.opener(step)
 		switch {
 		case n == nil || !n.opensScopes() && n.expansion != nil:
-			return gone(plan.DeleteNoResource, nil)
+			return gone(plan.DeleteNoResource)
 		case n.expansion == nil || n.children == nil && len(n.expansion.Instances) > 0:
 			return passedOver(n)
 		}
 		reached = n.joins[""] != nil
 		child := n.child(step.Key)
-		if child == nil {
-			return gone(plan.DeleteNoModule, nil)
+		if child == nil && n.Call != nil && !n.wouldDeclare(steps[i+1:], at.Resource) {
+			return gone(plan.DeleteNoResource)
+		} else if child == nil {
+			return gone(plan.DeleteNoModule)
 		}
 		s, reached = child, false
 	}
 	n := s.declared(at.Resource)
 	switch {
 	case n == nil:
-		return gone(plan.DeleteNoResource, nil)
+		return gone(plan.DeleteNoResource)
 	case n.resource == nil:
 		return passedOver(n)
 	}
@@ -93,7 +94,24 @@ func (p *planner) fateOf(at addr.Instance) fate {
 	if !reached && (!p.selection.names(at) || p.selection.excluded(at)) {
 		return fate{hold: skipped}
 	}
-	return gone(surplus(n.expansion.Shape, at.Key), n)
+	return gone(surplus(n.expansion.Shape, at.Key))
+}
+
+// wouldDeclare reports whether an instance of the call n, if there were one, would have the resource.
+func (n *node) wouldDeclare(steps []addr.Step, r addr.Resource) bool {
+	type sample struct{ *node }
+	s := n.scope.Memo(sample{n}, func() any {
+		inst := program.Instance{Placeholder: true}
+		if decl, _ := n.Call.Open(n.scope, inst); decl != nil {
+			return n.openScope(decl, addr.Step{Name: n.Call.Name}, inst, facts{})
+		}
+		return (*scope)(nil)
+	}).(*scope)
+	if s == nil || len(steps) == 0 {
+		return s == nil || s.declared(r) != nil
+	}
+	inner := s.opener(steps[0])
+	return inner != nil && (inner.Call == nil || inner.wouldDeclare(steps[1:], r))
 }
 
 func passedOver(n *node) fate {
@@ -148,7 +166,7 @@ func (p *planner) planRemoval(obj *state.Object, f fate) {
 		if why == deferred && p.request.Mode == plan.Destroy {
 			p.report(diag.Error(nil, providerUnavailable, "%s cannot be destroyed, as the configuration of %s is not known.", obj.Key, obj.Provider))
 		} else if why == deferred {
-			p.addDeferral(plan.Deferral{Address: obj.Key.String(), Deletion: true, Reason: "its provider's configuration is deferred"})
+			p.addDeferral(plan.Deferral{Address: obj.String(), Deletion: true, Reason: "its provider's configuration is deferred"})
 		}
 		p.results.Lock()
 		defer p.results.Unlock()
@@ -172,7 +190,7 @@ func (p *planner) planDelete(obj *state.Object, f fate, h *handle) {
 	c := &plan.Change{
 		Key: obj.Key, Type: obj.Type, Provider: h.addr, ProviderNeeds: h.needs, Container: obj.Container,
 		Action: plan.Delete, Before: found.marked, After: null, Private: found.Private,
-		CreateBeforeDestroy: obj.CreateBeforeDestroy || f.declared != nil && f.declared.Resource.CreateBeforeDestroy,
+		CreateBeforeDestroy: obj.CreateBeforeDestroy,
 	}
 	if obj.Deposed == "" {
 		c.Reason = f.reason

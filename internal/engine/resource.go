@@ -125,6 +125,9 @@ func (r *resource) complete(last *instance) {
 			f.dependencies = sortedSet(append(f.dependencies, r.inherited.dependencies...))
 		}
 	}
+	if r.Addr.Mode == addr.Data && r.Addr.Type != "" { // so that a destroy can target it, as with the peers
+		f.dependencies = sortedSet(append([]string{n.declaration()}, f.dependencies...))
+	}
 	if r.filtered && len(w.selection.excludes) > 0 {
 		f.hold = skipped
 	}

@@ -31,6 +31,7 @@ type Program struct {
 	Removal func(addr.Instance) Removal
 	// Needs lists the nearest managed resources that one comes after in the source,
 	// whatever instances they have. All are spelt as addr.Instance.Declaration does.
+	// A module's address among them stands for all that is stored inside it.
 	Needs func(declaration string) []string
 	// Finish runs at the end of every walk, for checks over the whole of it.
 	// complete is false if the walk failed, or left any part out.

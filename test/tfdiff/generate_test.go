@@ -33,6 +33,8 @@ type module struct {
 	exports []*block
 	// history is the moved and removed blocks of this step.
 	history []string
+	// rekeyed is set if this step changed how the module is repeated.
+	rekeyed bool
 }
 
 // generator makes a configuration, and then edits it.
@@ -100,7 +102,7 @@ func (m *module) all() []*module {
 // edit changes the configuration, and returns the flags to plan it with.
 func (g *generator) edit(last bool) []string {
 	for _, m := range g.root.all() {
-		m.history = nil
+		m.history, m.rekeyed = nil, false
 		for _, b := range m.blocks {
 			b.createFails, b.destroyFails = false, false
 		}
@@ -117,11 +119,11 @@ func (g *generator) edit(last bool) []string {
 	if last {
 		flags = []string{"-destroy"}
 	}
-	if slices.Contains(flags, "-destroy") {
-		// OpenTofu's destroy deletes even what a removed block says to keep, and Hearth's does not.
-		for _, m := range g.root.all() {
-			m.history = slices.DeleteFunc(m.history, func(text string) bool { return strings.HasPrefix(text, "removed") })
-		}
+	// These two are where Hearth keeps objects that OpenTofu destroys; see docs/compatibility.md.
+	for _, m := range g.root.all() {
+		m.history = slices.DeleteFunc(m.history, func(text string) bool {
+			return strings.HasPrefix(text, "removed") && slices.Contains(flags, "-destroy") || strings.HasPrefix(text, "moved") && m.rekeyed
+		})
 	}
 	return flags
 }
@@ -148,7 +150,9 @@ func (g *generator) editBlock(m *module, b *block) {
 	case 5:
 		b.createFirst, b.trigger = !b.createFirst, b.trigger+g.IntN(2)
 	case 6:
-		g.repeat(b)
+		if g.repeat(b); b.inner != nil {
+			b.inner.rekeyed = true
+		}
 	case 7:
 		g.wire(m, b)
 	case 8: // what it depended on may now depend on it

@@ -46,8 +46,12 @@ func TestSequences(t *testing.T) {
 				tell(&story, step, flags, files)
 				tofu.write(files)
 				hearth.write(files)
+				unrecorded := hearth.createFirst()
+				for address := range tofu.createFirst() {
+					delete(unrecorded, address)
+				}
 				want, required := tofu.planGraphApply(flags)
-				if fault := want.fault(); fault != "" {
+				if fault := want.fault(unrecorded); fault != "" {
 					t.Logf("step %d: OpenTofu %s, so there is nothing to compare with", step, fault)
 					return
 				}
@@ -162,10 +166,16 @@ func (o *outcome) read(s *side, stream []byte) {
 	slices.Sort(o.Done)
 }
 
-// fault names a way in which OpenTofu itself went wrong, or is "".
-func (o outcome) fault() string {
+// fault names a way in which OpenTofu itself went wrong, or is "". unrecorded has the
+// objects that create_before_destroy has spread to, though OpenTofu's state does not say so.
+func (o outcome) fault(unrecorded map[string]bool) string {
 	if o.cycle {
 		return "finds a cycle among the changes"
+	}
+	for address := range unrecorded {
+		if slices.ContainsFunc(o.Planned, func(c string) bool { return strings.HasPrefix(c, "{{"+address+"} delete") }) {
+			return "deletes an object whose create_before_destroy it did not record"
+		}
 	}
 	count := func(list []string, words ...string) (n int) {
 		for _, text := range list {
@@ -205,35 +215,58 @@ func (s *side) planGraphApply(flags []string) (o outcome, required map[operation
 	return s.apply([]string{"saved"}), required
 }
 
-// objects describes the state without its random parts.
-func (s *side) objects() (objects []string) {
+type storedObject struct {
+	Key             any `json:"index_key"`
+	Status, Deposed string
+	CreateFirst     bool `json:"create_before_destroy"`
+	Attributes      struct{ Input struct{ Value any } }
+}
+
+// stored yields the managed objects by address. Data results are only a cache.
+func (s *side) stored(yield func(string, storedObject) bool) {
 	data, err := os.ReadFile(filepath.Join(s.dir, "terraform.tfstate"))
 	if errors.Is(err, fs.ErrNotExist) || len(data) == 0 {
-		return nil
+		return
 	}
 	var state struct {
 		Resources []struct {
 			Module, Mode, Name string
-			Instances          []struct {
-				Key             any `json:"index_key"`
-				Status, Deposed string
-				Attributes      struct{ Input struct{ Value any } }
-			}
+			Instances          []storedObject
 		}
 	}
 	s.must(json.Unmarshal(data, &state))
-	id := regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}`)
 	for _, r := range state.Resources {
-		if r.Mode == "data" { // only a cache, which a failed destroy may or may not keep
-			continue
+		for _, o := range r.Instances {
+			address := strings.TrimPrefix(r.Module+".terraform_data."+r.Name, ".")
+			if o.Key != nil {
+				address += fmt.Sprintf("[%#v]", o.Key)
+			}
+			if r.Mode == "managed" && !yield(address, o) {
+				return
+			}
 		}
-		for _, i := range r.Instances {
-			text := fmt.Sprintf("%s %s[%v] %s deposed=%t %v", r.Module, r.Name, i.Key, i.Status, i.Deposed != "", i.Attributes.Input.Value)
-			objects = append(objects, id.ReplaceAllString(text, "ID"))
-		}
+	}
+}
+
+// objects describes the state without its random parts.
+func (s *side) objects() (objects []string) {
+	id := regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}`)
+	for address, o := range s.stored {
+		text := fmt.Sprintf("%s %s deposed=%t %v", address, o.Status, o.Deposed != "", o.Attributes.Input.Value)
+		objects = append(objects, id.ReplaceAllString(text, "ID"))
 	}
 	slices.Sort(objects)
 	return objects
+}
+
+func (s *side) createFirst() map[string]bool {
+	addresses := map[string]bool{}
+	for address, o := range s.stored {
+		if o.CreateFirst {
+			addresses[address] = true
+		}
+	}
+	return addresses
 }
 
 // orderIn reads OpenTofu's apply graph. It has one node for an instance's create or update.

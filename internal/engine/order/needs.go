@@ -12,11 +12,14 @@ import (
 // the two contradict each other, only the stored ones count. It looks only at the
 // chosen objects and what they need, as a targeted plan does.
 func AddNeeds(stored *state.State, needs func(declaration string) []string, chosen func(addr.Instance) bool) {
-	d := declarations{needs: needs, objects: map[string][]*state.Object{}, vertices: map[string]int32{}, reached: map[string][]string{}}
+	d := declarations{declared: needs, inside: map[string][]string{}, objects: map[string][]*state.Object{}, vertices: map[string]int32{}, reached: map[string][]string{}}
 	var pending []string
 	for key, obj := range stored.Objects {
 		if key.Addr.Resource.Mode == addr.Managed {
 			name := key.Addr.Declaration()
+			if d.objects[name] == nil {
+				d.enter(name, key.Addr.Scope)
+			}
 			d.objects[name] = append(d.objects[name], obj)
 			d.link(name, obj.Dependencies)
 			if chosen(key.Addr) {
@@ -27,8 +30,8 @@ func AddNeeds(stored *state.State, needs func(declaration string) []string, chos
 	visited := map[string]bool{}
 	for ; len(pending) > 0; pending = pending[1:] {
 		if name := pending[0]; !visited[name] {
-			visited[name], pending = true, append(pending, needs(name)...)
-			d.link(name, needs(name))
+			visited[name], pending = true, append(pending, d.needs(name)...)
+			d.link(name, d.needs(name))
 		}
 	}
 	component := d.components()
@@ -48,10 +51,30 @@ func AddNeeds(stored *state.State, needs func(declaration string) []string, chos
 // declarations is a graph with a vertex for each.
 type declarations struct {
 	graph
-	needs    func(string) []string
+	declared func(string) []string
+	inside   map[string][]string // by module
 	objects  map[string][]*state.Object
 	vertices map[string]int32
 	reached  map[string][]string
+}
+
+func (d *declarations) enter(name string, scope addr.Scope) {
+	var outer addr.Scope
+	for _, step := range scope.Steps() {
+		outer = outer.Module(step.Name, addr.NoKey)
+		d.inside[outer.String()] = append(d.inside[outer.String()], name)
+	}
+}
+
+// needs spells out each module as what is stored in it.
+func (d *declarations) needs(name string) (list []string) {
+	for _, need := range d.declared(name) {
+		if _, err := addr.ParseInstance(need); err == nil {
+			list = append(list, need)
+		}
+		list = append(list, d.inside[need]...)
+	}
+	return list
 }
 
 // reach returns what a declaration needs. One that has no objects also passes on its own needs.

@@ -118,6 +118,9 @@ func (found nearest) before(v vertex) []string {
 	}
 	found[v] = nil // the engine reports a cycle
 	var names []string
+	if v.node == nil {
+		names = append(names, v.module.Scope.String())
+	}
 	for _, earlier := range v.before() {
 		if earlier.managed() {
 			names = append(names, earlier.declaration())

@@ -11,7 +11,7 @@ import (
 	"hearth/internal/diag"
 )
 
-// Backend is a backend block. Tree.StaticAttributes evaluates its body.
+// Backend is a backend block. Tree.Static evaluates its arguments.
 type Backend struct {
 	Type  string
 	Body  hcl.Body

@@ -4,7 +4,6 @@ import (
 	"maps"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
@@ -36,32 +35,6 @@ func (t *Tree) Static(e hcl.Expression) (cty.Value, hcl.Diagnostics) {
 		return v, d.diags
 	}
 	return cty.DynamicVal, d.diags
-}
-
-// StaticAttributes evaluates a body, such as the backend's, that may read variables
-// and locals but nothing that needs a state. Nested blocks become objects.
-func (t *Tree) StaticAttributes(body hcl.Body) (map[string]cty.Value, hcl.Diagnostics) {
-	var d decoder
-	values := d.staticBody(t, body)
-	return values, d.diags
-}
-
-func (d *decoder) staticBody(t *Tree, body hcl.Body) map[string]cty.Value {
-	values := map[string]cty.Value{}
-	attrs, diags := body.JustAttributes()
-	if native, ok := body.(*hclsyntax.Body); ok {
-		diags = nil
-		for _, block := range native.Blocks {
-			values[block.Type] = cty.ObjectVal(d.staticBody(t, block.Body))
-		}
-	}
-	d.ok(diags)
-	for _, attr := range inOrder(attrs) {
-		if v, ok := d.staticValue(t, attr.Expr); ok {
-			values[attr.Name] = v
-		}
-	}
-	return values
 }
 
 func (d *decoder) staticText(t *Tree, e hcl.Expression, name string) string {
