@@ -17,7 +17,7 @@ func applyCommand() *cli.Command {
 		Name:      "apply",
 		Usage:     "Create, update and delete objects until they match",
 		ArgsUsage: "[SAVED-PLAN]",
-		Flags: runFlags(approvalFlags(), own(
+		Flags: runFlags(approvalFlags(), signalFlags(), own(
 			switchFlag("rollback", "If it fails, return a Heat stack to its last good state"),
 			switchFlag("verify", "Afterwards, check that plans with and without a refresh are empty"),
 		), modeFlags()),
@@ -39,7 +39,7 @@ func destroyCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "destroy",
 		Usage: "Delete everything that was created",
-		Flags: runFlags(approvalFlags()),
+		Flags: runFlags(approvalFlags(), signalFlags()),
 		Action: action(func(ctx context.Context, inv *invocation) hcl.Diagnostics {
 			inv.startStream()
 			if inv.Args().Present() {

@@ -33,7 +33,7 @@ func (inv *invocation) open(ctx context.Context, how opening) (*stack.Stack, hcl
 		}
 		return inv.openSubject(ctx, subject, how)
 	}
-	if diags := inv.refuse("needs -stack NAME", "t", "e", "P", "parameter-file", "existing", "reset", "project"); diags.HasErrors() {
+	if diags := inv.refuse("needs -stack NAME", "t", "e", "P", "parameter-file", "existing", "reset", "project", "signal-listen", "signal-url", "signal-timeout"); diags.HasErrors() {
 		return nil, diags
 	}
 	return inv.openSubject(ctx, inv.directory(), how)
@@ -93,8 +93,13 @@ func (inv *invocation) heatSubject(ctx context.Context, how opening) (stack.Heat
 		return stack.Heat{}, diags
 	}
 	store, diags := inv.openStore(ctx)
+	if diags.HasErrors() {
+		return stack.Heat{}, diags
+	}
+	signals, diags := inv.serveGuests(ctx, store)
 	return stack.Heat{
-		Store: store, Name: inv.String("stack"), Project: inv.String("project"), Create: how.create,
+		Signals: signals,
+		Store:   store, Name: inv.String("stack"), Project: inv.String("project"), Create: how.create,
 		Request: req, Reset: inv.Bool("reset"),
 		// Only an update can forget an input to any harm.
 		Existing:      inv.Bool("existing") || !how.create && !inv.Bool("reset"),

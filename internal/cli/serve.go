@@ -21,6 +21,7 @@ import (
 	"hearth/internal/provider/openstack/cloud"
 	"hearth/internal/server"
 	"hearth/internal/server/auth"
+	"hearth/internal/signal"
 )
 
 const (
@@ -47,6 +48,7 @@ func serveCommand() *cli.Command {
 			switchFlag("keystone", "Take Keystone's tokens, and log in to it as OS_CLOUD or the OS_* variables say"),
 			switchFlag("allow-credentials", "Without -keystone, let stacks use the server's own OpenStack credentials"),
 			listFlag("allow-url", "Let templates name files under `URL`"),
+			signalURLFlag(),
 			textFlag("tls-cert", "Serve TLS with the certificate chain in `FILE`"),
 			textFlag("tls-key", "Read the certificate's key from `FILE`"),
 			switchFlag("allow-plain-http", "Listen beyond loopback without TLS, as behind a proxy that has it"),
@@ -88,6 +90,9 @@ func serve(ctx context.Context, inv *invocation) hcl.Diagnostics {
 		return diag.FromError(failure, err)
 	}
 	defer config.Listener.Close()
+	if config.SignalBase = inv.signalBase(); config.SignalBase == "" && !config.Listener.Addr().(*net.TCPAddr).IP.IsUnspecified() {
+		config.SignalBase = signal.Base(origin(config))
+	}
 	var diags hcl.Diagnostics
 	if config.Store, diags = inv.openStore(ctx); diags.HasErrors() {
 		return diags
@@ -162,11 +167,15 @@ func (inv *invocation) chooseAuthority(ctx context.Context, config *server.Confi
 	return generated, nil
 }
 
-func (inv *invocation) announce(config server.Config, generated string) {
-	origin, project := "http://"+config.Listener.Addr().String(), auth.DefaultProject
+func origin(config server.Config) string {
 	if config.TLS != nil {
-		origin = "https://" + config.Listener.Addr().String()
+		return "https://" + config.Listener.Addr().String()
 	}
+	return "http://" + config.Listener.Addr().String()
+}
+
+func (inv *invocation) announce(config server.Config, generated string) {
+	project := auth.DefaultProject
 	if inv.Bool("keystone") {
 		project = "%(project_id)s"
 	}
@@ -174,5 +183,5 @@ func (inv *invocation) announce(config server.Config, generated string) {
 	if generated != "" {
 		inv.printf("Token:    %s\n", generated)
 	}
-	inv.printf("Store:    %s\nKey:      %s\nWeb page: %s/ui/\nAPI:      %[3]s/v1/%s\n", config.Store, key, origin, project)
+	inv.printf("Store:    %s\nKey:      %s\nWeb page: %s/ui/\nAPI:      %[3]s/v1/%s\n", config.Store, key, origin(config), project)
 }

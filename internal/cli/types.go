@@ -17,6 +17,7 @@ import (
 	"hearth/internal/heat/schema"
 	"hearth/internal/provider/builtin"
 	"hearth/internal/provider/openstack"
+	"hearth/internal/provider/signalled"
 )
 
 //go:generate sh -c "go run ../../cmd/hearth types -markdown >../../docs/types.md"
@@ -46,7 +47,7 @@ func (s typeSupport) String() string {
 
 func allTypes() (types []typeSupport) {
 	for name := range catalog.Names() {
-		types = append(types, typeSupport{name, openstack.Deploys(name) || builtin.Deploys(name)})
+		types = append(types, typeSupport{name, openstack.Deploys(name) || builtin.Deploys(name) || signalled.Deploys(name)})
 	}
 	return types
 }

@@ -47,7 +47,7 @@ func (e *Engine) Plan(ctx context.Context, prog *program.Program, stored *state.
 	p := e.newPlanner(ctx, prog, stored, req)
 	p.movedFrom, p.recovered = movedFrom, recovered
 	made, diags := p.plan()
-	if !diags.HasErrors() && len(p.restless) > 0 && !made.Empty() {
+	if !diags.HasErrors() && len(p.restless) > 0 && !req.KeepRestless && !made.Empty() {
 		made, diags = p.planRestless(ctx, made, diags)
 	}
 	if whole && ctx.Err() == nil && (diags.HasErrors() || len(made.Deferred) > 0) {

@@ -19,6 +19,7 @@ import (
 	"hearth/internal/server/auth"
 	"hearth/internal/server/web"
 	"hearth/internal/server/work"
+	"hearth/internal/signal"
 	"hearth/internal/stack"
 	"hearth/internal/state/sqlstore"
 )
@@ -46,7 +47,9 @@ type Config struct {
 	// Region is the cloud's, if it is known.
 	Region      string
 	AllowedURLs []*url.URL
-	Limits      Limits
+	// SignalBase is where guests reach the server, if they can.
+	SignalBase signal.Base
+	Limits     Limits
 	// Grace is how long a stop waits for requests and stacks, before it leaves the rest to the next server.
 	Grace   time.Duration
 	Version string
@@ -63,7 +66,7 @@ type server struct {
 func Run(ctx context.Context, config Config) error {
 	s := &server{Config: config, metrics: metrics.NewSet()}
 	s.service = &stack.Service{
-		Store: s.Store, Cloud: s.Authority, Region: s.Region, MaxResources: s.Limits.Resources, MaxStacks: s.Limits.Stacks,
+		Store: s.Store, Cloud: s.Authority, Region: s.Region, SignalBase: s.SignalBase, MaxResources: s.Limits.Resources, MaxStacks: s.Limits.Stacks,
 	}
 	var pool atomic.Pointer[work.Pool]
 	s.service.Dispatch = func(ctx context.Context, stackID string) {
@@ -119,6 +122,7 @@ func (s *server) routes() http.Handler {
 	mux.Handle("/ui/", web.Page())
 	mux.Handle("/ui/stacks", data)
 	mux.Handle("/ui/stacks/", data)
+	s.service.Guests().Mount(mux)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) { api.Answer(w, r, http.StatusOK, "alive") })
 	mux.HandleFunc("GET /readyz", s.ready)
 	mux.HandleFunc("GET /metrics", s.writeMetrics)

@@ -23,6 +23,7 @@ import (
 	"hearth/internal/provider/builtin"
 	"hearth/internal/provider/openstack"
 	"hearth/internal/provider/openstack/cloud"
+	"hearth/internal/provider/signalled"
 	"hearth/internal/state"
 	"hearth/internal/state/sqlstore"
 )
@@ -51,12 +52,16 @@ type Heat struct {
 	// FleetingStore says that the store may not outlive this run, so that it
 	// must not become the only record of objects in a cloud.
 	FleetingStore bool
+	// Signals is the service's for a stack that one opens.
+	Signals Signals
 
 	// service is set for a stack that is opened by one, and bundle may then stand in for Request.
 	service *Service
 	bundle  *heat.Bundle
 	// session, if set, is the lock that the caller holds and will release.
 	session *sqlstore.Session
+	// resizes are what a scaling policy asks of this run.
+	resizes []builtin.Resize
 	// snapshot, if set, is what the caller has read already.
 	snapshot *sqlstore.Snapshot
 }
@@ -74,6 +79,7 @@ type heatStack struct {
 	// earlier is what the stack was made from when it was opened, and nil if it is new.
 	earlier *heat.Bundle
 	events  *recorder // nil without Write access
+	guests  *signalled.Setting
 	// action is the first half of the status, while a run is under way.
 	action string
 }
@@ -105,7 +111,7 @@ func (h Heat) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 		}
 	}
 	s.Facts = []Fact{{"Stack", h.Name}, {"Store", h.Store.String()}}
-	s.providers = heatProviders(h.Cloud)
+	s.providers = h.providers(s.heat)
 	if s.options.Access == StateOnly {
 		return nil
 	}

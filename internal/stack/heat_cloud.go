@@ -9,6 +9,7 @@ import (
 
 	"hearth/internal/addr"
 	"hearth/internal/diag"
+	"hearth/internal/heat/catalog"
 	"hearth/internal/provider/openstack"
 	"hearth/internal/state/sqlstore"
 )
@@ -20,15 +21,23 @@ func (h *heatStack) projectID() string {
 	return cmp.Or(h.record.Bindings[defaultCloud].ProjectID, h.record.Project)
 }
 
+func inCloud(p addr.Provider, typ string) bool {
+	if p.Source != addr.OpenStackSource {
+		return false
+	}
+	t := catalog.Lookup(typ)
+	return t == nil || !t.Signalled
+}
+
 func (s *Stack) holdsCloudObjects() bool {
 	stored := s.State()
 	for _, o := range stored.Objects {
-		if o.Provider.Source == addr.OpenStackSource {
+		if inCloud(o.Provider, o.Type) {
 			return true
 		}
 	}
 	for _, intent := range stored.Intents {
-		if intent.Provider.Source == addr.OpenStackSource {
+		if inCloud(intent.Provider, intent.Type) {
 			return true
 		}
 	}

@@ -132,7 +132,7 @@ func (p *performance) attempt(ctx context.Context, action string) hcl.Diagnostic
 		pauses := &hooks{store: p.Store}
 		subject := Heat{Store: p.Store, Name: p.record.Name, Project: p.record.Project, Cloud: p.Cloud.Connect(p.Credentials), service: p.Service, session: p.session}
 		if action == ActionUpdate {
-			subject.bundle = p.Bundle
+			subject.bundle, subject.resizes = p.Bundle, p.Resizes
 		} else if action != ActionCreate { // the limit may have been lowered since
 			subject.service = new(*p.Service)
 			subject.service.MaxResources = 0
@@ -168,7 +168,7 @@ func (p *performance) act(ctx context.Context, s *Stack, action string, pauses *
 	case ActionSuspend, ActionResume:
 		diags = orInterrupted(ctx, s.engine.Suspend(ctx, s.program, s.State(), action == ActionResume))
 	default:
-		req := plan.Request{SkipRefresh: !p.Refresh}
+		req := plan.Request{SkipRefresh: !p.Refresh, KeepRestless: p.Resizes != nil}
 		if s.heat.action = action; action == ActionDelete {
 			req.Mode = plan.Destroy
 		}

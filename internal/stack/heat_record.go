@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -80,6 +81,11 @@ func (h *heatStack) finish(p *plan.Plan, diags hcl.Diagnostics) hcl.Diagnostics 
 	case action == ActionDelete:
 		return diag.FromError("Failed to remove the stack from its store", h.session.Delete())
 	case p.Request.Mode == plan.Normal:
+		if action != ActionCreate { // only an earlier run can have left anything
+			if err := h.guests.Sweep(context.Background()); err != nil {
+				return readFailure(err)
+			}
+		}
 		h.session.MarkGood()
 	}
 	return h.save(action+Complete, "", false)

@@ -15,7 +15,9 @@ import (
 	"hearth/internal/plan"
 	"hearth/internal/program"
 	"hearth/internal/provider"
+	"hearth/internal/provider/builtin"
 	"hearth/internal/provider/openstack/cloud"
+	"hearth/internal/signal"
 	"hearth/internal/state"
 	"hearth/internal/state/lock"
 	"hearth/internal/state/sqlstore"
@@ -37,6 +39,8 @@ type Service struct {
 	Dispatch func(ctx context.Context, stackID string)
 	// Region is the cloud's, if it is known.
 	Region string
+	// SignalBase is where guests reach the service, if they can.
+	SignalBase signal.Base
 	// MaxResources bounds one stack, and MaxStacks one project. A limit of 0 is none.
 	MaxResources int64
 	MaxStacks    int
@@ -87,6 +91,8 @@ type job struct {
 	// Bundle is nil to keep the stack's own.
 	Bundle  *heat.Bundle `json:"bundle,omitempty"`
 	Refresh bool         `json:"refresh,omitempty"`
+	// Resizes are set for an update that a scaling policy began.
+	Resizes []builtin.Resize `json:"resizes,omitempty"`
 	// Rollback says that a failure goes back to the revision Good, or to nothing if that is 0.
 	Rollback bool   `json:"rollback,omitempty"`
 	Good     uint64 `json:"good,omitempty"`
@@ -226,18 +232,6 @@ func (sv *Service) Cancel(ctx context.Context, who Caller, record sqlstore.Stack
 		j = job{Action: ActionRollback, Good: record.Good}
 	}
 	return sv.submit(ctx, who, record, j, nil)
-}
-
-// Reapply accepts an update that no user asked for, with the stack's own template and the credentials that it was last given.
-func (sv *Service) Reapply(ctx context.Context, record sqlstore.Stack, why string) error {
-	if record.InProgress() {
-		return busy(record)
-	}
-	credentials, err := sv.Cloud.Latest(ctx, record)
-	if err != nil {
-		return err
-	}
-	return sv.store(ctx, record, job{Action: ActionUpdate, Who: why, Credentials: credentials}, nil)
 }
 
 func busy(record sqlstore.Stack) error {

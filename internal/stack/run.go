@@ -17,6 +17,11 @@ import (
 // Plan says what an apply would do now. With errors, the plan is nil or
 // partial, and must not be applied.
 func (s *Stack) Plan(ctx context.Context, req plan.Request) (*plan.Plan, hcl.Diagnostics) {
+	return s.plan(ctx, req, hcl.DiagWarning)
+}
+
+// plan is Plan, given how grave it is if this run could not apply the result.
+func (s *Stack) plan(ctx context.Context, req plan.Request, unfit hcl.DiagnosticSeverity) (*plan.Plan, hcl.Diagnostics) {
 	if s.workspace != nil {
 		if diags := s.workspace.admit(req.Mode); diags.HasErrors() {
 			return nil, diags
@@ -27,7 +32,7 @@ func (s *Stack) Plan(ctx context.Context, req plan.Request) (*plan.Plan, hcl.Dia
 		diags = append(diags, diag.Warning(nil, "Resource targeting is in effect",
 			"Only part of the whole is planned, so other changes may be pending and outputs out of date. Plan without -target and -exclude to see them.")...)
 	}
-	return p, orInterrupted(ctx, diags)
+	return p, orInterrupted(ctx, append(diags, s.checkListener(p, unfit)...))
 }
 
 func isTargeted(req plan.Request) bool { return len(req.Targets)+len(req.Excludes) > 0 }
@@ -35,6 +40,9 @@ func isTargeted(req plan.Request) bool { return len(req.Targets)+len(req.Exclude
 // Apply carries out one plan, and leaves what that defers.
 func (s *Stack) Apply(ctx context.Context, p *plan.Plan) (plan.Counts, hcl.Diagnostics) {
 	if diags := s.checkRetired(ctx, p.Request.Mode); diags.HasErrors() {
+		return plan.Counts{}, diags
+	}
+	if diags := s.checkListener(p, hcl.DiagError); diags != nil {
 		return plan.Counts{}, diags
 	}
 	counts, diags := s.applyRound(ctx, p)
@@ -108,7 +116,7 @@ func (s *Stack) Run(ctx context.Context, req plan.Request, policy Policy) (resul
 	var last *plan.Plan
 	seen := warnings{}
 	for number := 1; last == nil || len(last.Deferred) > 0 && !diags.HasErrors(); number++ {
-		p, planned := s.Plan(ctx, req)
+		p, planned := s.plan(ctx, req, hcl.DiagError)
 		round := Round{Number: number, Plan: p, Warnings: seen.fresh(planned)}
 		if planned.HasErrors() || policy.Show == nil {
 			diags = append(diags, round.Warnings...)

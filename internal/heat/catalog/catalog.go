@@ -41,6 +41,8 @@ type Type struct {
 	Snapshot bool `json:"snapshot,omitempty"`
 	// Builtin types need no cloud, and belong to addr.HeatSource. The others belong to addr.OpenStackSource.
 	Builtin bool `json:"builtin,omitempty"`
+	// Signalled types deal with guests. They are mocked with a cloud's types, but need no cloud.
+	Signalled bool `json:"signalled,omitempty"`
 }
 
 var decoded sync.Map // name to *Type

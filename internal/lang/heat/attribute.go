@@ -59,7 +59,7 @@ func (r *resource) reference(env program.Env) value.Value {
 	case !r.resolved():
 		return value.Unknown()
 	case r.nested == nil:
-		return r.level.walkOf(env).library.Ref(r.target.Type.Name, env.Value(r.name))
+		return r.level.walkOf(env).library.Ref(r.target.Type.Name, r.level.name, r.name, env.Value(r.name))
 	}
 	inner, within := r.contents(env)
 	if inner == nil {
@@ -171,6 +171,9 @@ func (r *resource) groupAttribute(env program.Env, path []value.Value) (value.Va
 		return r.memberAttribute(env, member, inside)
 	}
 	switch {
+	case r.deploymentType() != "":
+		results, err := r.gather(env, []value.Value{deploymentAttribute(path[0])}, true)
+		return funcs.SelectAttribute(results, rest), err
 	case name == "InstanceList" && !r.hasOpenAttributes():
 		return r.instanceList(env)
 	case !r.hasOpenAttributes():

@@ -78,7 +78,7 @@ func (c *compiler) usesCloud() bool {
 	}
 	return slices.ContainsFunc(names, func(name string) bool {
 		t := c.env.Registry.Resolve(name, "").Type
-		return t != nil && (!t.Builtin || t.Name == instanceGroup || t.Name == awsScalingGroup)
+		return t != nil && (!t.Builtin && !t.Signalled || t.Name == instanceGroup || t.Name == awsScalingGroup)
 	})
 }
 

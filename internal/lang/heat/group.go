@@ -21,6 +21,8 @@ type membership struct {
 	config native.Config
 	// indexVar is "" if no property holds it.
 	indexVar string
+	// servers gives each member of a group of deployments its server.
+	servers value.Value
 }
 
 func (m *membership) define(name string) native.Config {
@@ -28,6 +30,9 @@ func (m *membership) define(name string) native.Config {
 	if m.indexVar != "" {
 		index := funcs.Substitution{Keys: []string{m.indexVar}, Values: []value.Value{value.String(name)}}
 		c.Properties = index.Apply(c.Properties)
+	}
+	if !m.servers.IsNull() && c.Properties.IsKnown() {
+		c.Properties = c.Properties.With("server", m.servers.Get(name))
 	}
 	return c
 }
@@ -37,7 +42,9 @@ type roster struct {
 	membership
 	count value.Value
 	// skipped are the numbers that are not used as names.
-	skipped        []string
+	skipped []string
+	// names, if there are any, stand in for the numbers. They are in natural order.
+	names          []string
 	deletionPolicy value.Value
 	// typeOf gives the type of the i'th member, and the path to it in the group's properties.
 	typeOf func(i int) (value.Value, []any)
@@ -90,6 +97,8 @@ func (o *opening) group() *program.Scope {
 		list = o.resourceChain()
 	case o.is(scalingGroup):
 		list = o.defined(o.desiredSize("desired_capacity", "min_size"))
+	case o.deploymentType() != "":
+		list = o.deploymentGroup()
 	default:
 		list = o.instanceGroup()
 	}
@@ -130,6 +139,9 @@ func (o *opening) members(list *roster, count int) []*resource {
 	first := resource{level: o.inner, member: &list.membership, home: o.home, place: list.place, enabled: expr.True, weight: weight, reads: o.memberReads()}
 	for i, number := 0, 0; i < count; number++ {
 		name := strconv.Itoa(number)
+		if number < len(list.names) {
+			name = list.names[number]
+		}
 		if skipped[name] {
 			continue
 		}
@@ -155,7 +167,7 @@ func (o *opening) members(list *roster, count int) []*resource {
 
 // sample picks the members that are built, and says how many each stands for. Only validation leaves any out.
 func (o *opening) sample(list *roster, count int) (chosen func(i int) bool, weight int) {
-	differ := list.indexVar != "" || !o.inner.registry.Uniform()
+	differ := list.indexVar != "" || list.names != nil || !o.inner.registry.Uniform()
 	switch {
 	case !o.validating() || list.varied || count <= 1 || differ && count*o.weight <= fullyChecked:
 		return func(int) bool { return true }, o.weight

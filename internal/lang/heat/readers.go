@@ -42,6 +42,8 @@ func (r *resource) memberReads() (reads []read) {
 			path = rest
 		} else if len(path) > 0 && r.selectsFromMembers(path[0].AsString()) {
 			path = path[1:]
+		} else if len(path) > 0 && r.deploymentType() != "" {
+			path = []value.Value{deploymentAttribute(path[0])}
 		} else if !r.hasOpenAttributes() {
 			path = []value.Value{value.String("PublicIp")}
 		}

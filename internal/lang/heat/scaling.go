@@ -13,8 +13,11 @@ import (
 
 const launchConfiguration = "AWS::AutoScaling::LaunchConfiguration"
 
-// desiredSize is the size of a scaling group. As in Heat, a desired size of zero is none.
+// desiredSize is the size of a scaling group, which its object keeps. As in Heat, a desired size of zero is none.
 func (o *opening) desiredSize(desired, least string) value.Value {
+	if size := native.Part(o.object, "attributes", "current_size"); !o.validating() && !size.IsNull() {
+		return size
+	}
 	if size := o.config.Properties.Get(desired); size.Truthy() || !size.IsKnown() {
 		return size
 	}

@@ -14,14 +14,23 @@ import (
 )
 
 // New returns the provider of addr.HeatSource.
-func New() provider.Provider {
-	return &native.Provider{Implementation: func(typ string) *native.Type { return types()[typ] }}
+func New(resizes ...Resize) provider.Provider {
+	all := types
+	if len(resizes) > 0 {
+		all = sync.OnceValue(func() map[string]*native.Type { return newTypes(resizes) })
+	}
+	return &native.Provider{Implementation: func(typ string) *native.Type { return all()[typ] }}
 }
 
 // Deploys reports whether the provider implements a type.
 func Deploys(typ string) bool { return types()[typ] != nil }
 
-var types = sync.OnceValue(func() map[string]*native.Type {
+var types = sync.OnceValue(func() map[string]*native.Type { return newTypes(nil) })
+
+func newTypes(resizes []Resize) map[string]*native.Type {
+	scaling := func(names sizing) *native.Type {
+		return &native.Type{Inert: true, Compute: names.size(resizes), Create: nestedID, Update: storeOnly}
+	}
 	none := &native.Type{Inert: true, Compute: noAttributes}
 	container := &native.Type{Inert: true, Compute: noAttributes, Create: nestedID, Update: storeOnly}
 	config := &native.Type{Inert: true, Compute: expose("config")}
@@ -42,14 +51,19 @@ var types = sync.OnceValue(func() map[string]*native.Type {
 		catalog.NestedTemplate:                  container,
 		"OS::Heat::ResourceGroup":               {Inert: true, Compute: removedMembers, Create: nestedID, Update: storeOnly},
 		"OS::Heat::ResourceChain":               container,
-		"OS::Heat::AutoScalingGroup":            container,
+		"OS::Heat::AutoScalingGroup":            scaling(sizing{"desired_capacity", "min_size", "max_size"}),
 		"OS::Heat::InstanceGroup":               container,
 		"OS::Heat::Stack":                       container,
 		"AWS::CloudFormation::Stack":            container,
-		"AWS::AutoScaling::AutoScalingGroup":    container,
+		"AWS::AutoScaling::AutoScalingGroup":    scaling(sizing{"DesiredCapacity", "MinSize", "MaxSize"}),
 		"AWS::AutoScaling::LaunchConfiguration": {Inert: true, Compute: noAttributes, Create: useName},
+
+		"OS::Heat::SoftwareDeploymentGroup":   container,
+		"OS::Heat::SoftwareDeployments":       container,
+		"OS::Heat::StructuredDeploymentGroup": container,
+		"OS::Heat::StructuredDeployments":     container,
 	}
-})
+}
 
 func noAttributes(*native.Change) (value.Value, error) { return value.EmptyMap(), nil }
 

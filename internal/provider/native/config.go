@@ -76,31 +76,59 @@ func Part(object cty.Value, keys ...string) value.Value {
 // keeps one for a whole walk. The zero Library is ready, and safe for concurrent use.
 type Library struct{ content sync.Map }
 
-// Ref returns what get_resource gives for an object of a type, and notes a software config's content.
-func (l *Library) Ref(typ string, object cty.Value) value.Value {
+// shelved is a software config's object, and the start of its physical name.
+type shelved struct {
+	typ, name string
+	object    cty.Value
+}
+
+// Ref returns what get_resource gives for the object of a stack's resource, and notes a software config.
+func (l *Library) Ref(typ string, stack value.Value, resource string, object cty.Value) value.Value {
 	if ref := Part(object, "ref"); !ref.IsNull() {
 		return ref
 	}
 	id := Part(object, "id")
 	switch typ {
-	case "OS::Heat::SoftwareConfig", "OS::Heat::StructuredConfig", "OS::Heat::CloudConfig", "OS::Heat::MultipartMime":
-		l.content.Store(id.AsString(), Part(object, "attributes", "config"))
-	case "OS::Heat::SoftwareComponent":
-		l.content.Store(id.AsString(), value.Null().With("configs", Part(object, "properties", "configs")))
+	case "OS::Heat::SoftwareConfig", "OS::Heat::StructuredConfig", "OS::Heat::CloudConfig", "OS::Heat::MultipartMime", softwareComponent:
+		l.content.Store(id.AsString(), shelved{typ, stack.AsString() + "-" + resource, object})
 	}
 	return id
 }
 
-// For returns, by ID, the content of the software configs that converted properties name, or null.
-func (l *Library) For(properties value.Value) (found value.Value) {
-	ids := []value.Value{properties.Get("user_data"), properties.Get("config")}
-	for _, part := range properties.Get("parts").Items() {
-		ids = append(ids, part.Get("config"))
+const softwareComponent = "OS::Heat::SoftwareComponent"
+
+func (s shelved) content() value.Value {
+	if s.typ == softwareComponent {
+		return value.Null().With("configs", Part(s.object, "properties", "configs"))
 	}
-	for _, id := range ids {
-		if content, ok := l.content.Load(id.AsString()); ok && id.Truthy() {
-			found = found.With(id.AsString(), content.(value.Value))
+	return Part(s.object, "attributes", "config")
+}
+
+// definition is the whole config, as Heat's API would show it.
+func (s shelved) definition(id string) value.Value {
+	b := value.NewBuilder(6).Set("name", value.String(s.name+"-"+shortID(id))).Set("config", s.content())
+	for _, property := range []string{"group", "inputs", "outputs", "options"} {
+		b.Set(property, Part(s.object, "properties", property))
+	}
+	if s.typ == softwareComponent {
+		b.Set("group", value.String("component"))
+	}
+	return b.Map()
+}
+
+// For returns, by ID, the software configs that converted properties name, or null:
+// the whole of a deployment's, and the content of any other.
+func (l *Library) For(properties value.Value) (found value.Value) {
+	add := func(id value.Value, part func(shelved) value.Value) {
+		if config, ok := l.content.Load(id.AsString()); ok && id.Truthy() {
+			found = found.With(id.AsString(), part(config.(shelved)))
 		}
 	}
+	add(properties.Get("user_data"), shelved.content)
+	for _, part := range properties.Get("parts").Items() {
+		add(part.Get("config"), shelved.content)
+	}
+	id := properties.Get("config")
+	add(id, func(s shelved) value.Value { return s.definition(id.AsString()) })
 	return found
 }

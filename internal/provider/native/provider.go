@@ -34,6 +34,9 @@ const ConstraintType = "Hearth::Constraint"
 // stateVersion is the version of the stored object's layout.
 const stateVersion = 0
 
+// Table returns p, for a caller that has only what embeds it, and would add types.
+func (p *Provider) Table() *Provider { return p }
+
 // Schema implements provider.Provider.
 func (p *Provider) Schema(_ context.Context, kind provider.Kind, typ string) (*provider.Schema, error) {
 	switch {

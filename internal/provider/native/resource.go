@@ -31,6 +31,8 @@ type Resource struct {
 	// Mark is unique to the create that made, or is making, the object.
 	Mark       string
 	Attributes value.Value
+	// BootMetadata, if it is set, is what a server's guest is given in place of Metadata. It is not stored.
+	BootMetadata value.Value
 	// Released is set for the delete of a replaced object whose Release completed.
 	Released bool
 	// Data is the type's own, stored with the object and never shown. It is never nil.
@@ -66,6 +68,21 @@ func (r *Resource) SoftwareConfig(id value.Value) value.Value {
 		return content
 	}
 	return id
+}
+
+// GuestMetadata returns the metadata to boot a server with.
+func (r *Resource) GuestMetadata() value.Value {
+	if r.BootMetadata.IsNull() {
+		return r.Metadata
+	}
+	return r.BootMetadata
+}
+
+// DataOf returns the Data in an object's private part.
+func DataOf(stored []byte) map[string]string {
+	var p private
+	_ = json.Unmarshal(stored, &p) // whoever acts on a damaged object reports it
+	return p.Data
 }
 
 // Wants reports whether anything reads an attribute. The readers of "*" read them all, bar "show".

@@ -15,7 +15,7 @@ type secrets []string
 const shortestSecret = 4
 
 func secretsOf(r *Resource) secrets {
-	return secrets(nil).gather(r.Properties).gather(r.Metadata).gather(r.SoftwareConfigs).gather(r.ExternalID)
+	return secrets(nil).gather(r.Properties).gather(r.GuestMetadata()).gather(r.SoftwareConfigs).gather(r.ExternalID)
 }
 
 func (s secrets) gather(v value.Value) secrets {

@@ -6,6 +6,7 @@ package openstack
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -49,6 +50,12 @@ func New(client *cloud.Client) provider.Provider {
 // Deploys reports whether a cloud type can be deployed, and not only validated.
 func Deploys(typ string) bool {
 	return slices.ContainsFunc(Types(), func(t *driver.Type) bool { return t.Name == typ })
+}
+
+// ServerGone reports whether Nova says that it has no such server.
+func ServerGone(ctx context.Context, client *cloud.Client, id string) bool {
+	_, err := client.Do(ctx, cloud.Request{Service: cloud.Compute, Method: http.MethodGet, Path: cloud.Path(nova.Servers.Path, id)})
+	return cloud.IsGone(err)
 }
 
 // CheckUnclaimed refuses a new stack if the project holds objects of another

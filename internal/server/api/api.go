@@ -97,6 +97,12 @@ func Routes() []Route {
 		writes(post, "/software_configs", http.StatusOK, createConfig),
 		get("/software_configs/{config}", showConfig),
 		writes(remove, "/software_configs/{config}", http.StatusNoContent, deleteConfig),
+		get("/software_deployments", listDeployments),
+		writes(post, "/software_deployments", http.StatusOK, createDeployment),
+		get("/software_deployments/{deployment}", showDeployment),
+		writes(put, "/software_deployments/{deployment}", http.StatusOK, updateDeployment),
+		writes(remove, "/software_deployments/{deployment}", http.StatusNoContent, deleteDeployment),
+		writes(http.MethodGet, "/software_deployments/metadata/{server}", http.StatusOK, showOffers), // it gives out signal URLs
 
 		get(stackPath+"/snapshots", onStack(listSnapshots)),
 		writes(post, stackPath+"/snapshots", 0, snapshots),

@@ -9,10 +9,9 @@ import (
 	"github.com/google/uuid"
 
 	"hearth/internal/heat/value"
+	"hearth/internal/signal"
 	"hearth/internal/state/sqlstore"
 )
-
-const configKind = "software config"
 
 // softwareConfig is one that was made through the API. Those of templates are resources of their stacks.
 type softwareConfig struct {
@@ -43,8 +42,12 @@ func configOf(d sqlstore.Document) (object, error) {
 }
 
 func (c *call) config(id string) (any, error) {
-	d, err := c.document(configKind, "Software Config", id)
+	d, err := c.document(signal.ConfigKind, "Software Config", id)
 	if err != nil {
+		// It may be one that a stack's deployment derived, which holds a signal URL.
+		if offering, _ := c.offering(id); offering != nil && !c.who.ReadOnly {
+			return object{"software_config": offering.Config}, nil
+		}
 		return nil, err
 	}
 	shown, err := configOf(d)
@@ -67,7 +70,7 @@ func createConfig(c *call) (any, error) {
 	body, err := json.Marshal(config)
 	id := uuid.NewString()
 	if err == nil {
-		err = c.Service.Store.PutDocument(c.Context(), sqlstore.Document{Kind: configKind, ID: id, Project: c.who.Project, Body: body})
+		err = c.Service.Store.PutDocument(c.Context(), sqlstore.Document{Kind: signal.ConfigKind, ID: id, Project: c.who.Project, Body: body})
 	}
 	if err != nil {
 		return nil, err
@@ -80,7 +83,7 @@ func withDefaults(defaults object) func(value.Value) value.Value {
 }
 
 func listConfigs(c *call) (any, error) {
-	all, err := c.Service.Store.Documents(c.Context(), configKind, c.who.Project, "")
+	all, err := c.Service.Store.Documents(c.Context(), signal.ConfigKind, c.who.Project, "")
 	if err != nil {
 		return nil, err
 	}
@@ -97,9 +100,14 @@ func listConfigs(c *call) (any, error) {
 }
 
 func deleteConfig(c *call) (any, error) {
-	d, err := c.document(configKind, "Software Config", c.PathValue("config"))
+	d, err := c.document(signal.ConfigKind, "Software Config", c.PathValue("config"))
 	if err != nil {
 		return nil, err
 	}
-	return nil, c.Service.Store.DeleteDocument(c.Context(), configKind, d.ID)
+	if offering, err := c.offering(d.ID); err != nil {
+		return nil, err
+	} else if offering != nil {
+		return nil, badRequest("Software config with id %s can not be deleted as it is referenced.", d.ID)
+	}
+	return nil, c.Service.Store.DeleteDocument(c.Context(), signal.ConfigKind, d.ID)
 }

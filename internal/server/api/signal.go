@@ -5,8 +5,12 @@ import (
 	"hearth/internal/stack"
 )
 
-func showMetadata(_ *call, r *stack.Resource) (any, error) {
-	return object{"metadata": orEmpty(revealed(r.Stored("metadata")))}, nil
+func showMetadata(c *call, r *stack.Resource) (any, error) {
+	if c.who.ReadOnly { // a guest's credentials would let a reader write
+		return object{"metadata": orEmpty(concealed(r.Stored("metadata")))}, nil
+	}
+	metadata, err := c.Service.Metadata(c.Context(), r)
+	return object{"metadata": revealed(metadata)}, err
 }
 
 func signalResource(c *call, r *stack.Resource) (any, error) {
@@ -17,5 +21,5 @@ func signalResource(c *call, r *stack.Resource) (any, error) {
 	if hook, ok := details.Lookup("unset_hook"); ok {
 		return nil, c.Service.ClearHook(c.Context(), r, hook.AsString())
 	}
-	return nil, &stack.Refusal{Kind: "ResourceActionNotSupported", Message: "signal is not supported for resource."}
+	return nil, c.Service.Signal(c.Context(), r, details)
 }

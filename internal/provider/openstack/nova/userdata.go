@@ -58,7 +58,7 @@ func serverUserData(o *object) (string, error) {
 	case "RAW":
 		return text, nil
 	case "SOFTWARE_CONFIG":
-		return softwareConfigData(text, r.Metadata)
+		return softwareConfigData(text, r.GuestMetadata())
 	default:
 		return CfnToolsData(o.Props.Text("user_data"), "", r.Metadata), nil
 	}

@@ -1,0 +1,44 @@
+package heat
+
+import (
+	"slices"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/heat/value"
+)
+
+// deploymentType is the type of the members of a group of software deployments, and "" for any other resource.
+func (r *resource) deploymentType() string {
+	switch {
+	case r.is("OS::Heat::SoftwareDeploymentGroup"), r.is("OS::Heat::SoftwareDeployments"):
+		return "OS::Heat::SoftwareDeployment"
+	case r.is("OS::Heat::StructuredDeploymentGroup"), r.is("OS::Heat::StructuredDeployments"):
+		return "OS::Heat::StructuredDeployment"
+	}
+	return ""
+}
+
+// deploymentGroup is the roster of a group with a deployment for each server, named by its key.
+func (o *opening) deploymentGroup() roster {
+	properties := o.config.Properties
+	servers := properties.Get("servers")
+	list := roster{count: value.Unknown(), place: o.place, names: slices.SortedFunc(slices.Values(servers.Keys()), addr.Natural)}
+	if servers.IsKnown() {
+		list.count = value.Int(servers.Len())
+	}
+	if servers.IsSensitive() && !o.level.ValidateOnly {
+		o.diags = append(o.diags, diag.Error(o.at("servers").Node(false).Range(), "Invalid servers", "The keys name the group's members, so they cannot be secret.")...)
+	}
+	list.config.Properties, list.servers = properties.Without("servers"), servers
+	list.typeOf = func(int) (value.Value, []any) { return value.String(o.deploymentType()), []any{"servers"} }
+	return list
+}
+
+// deploymentAttribute is the members' attribute that one of their group's stands for.
+func deploymentAttribute(name value.Value) value.Value {
+	if text := name.AsString(); slices.Contains([]string{"deploy_stdouts", "deploy_stderrs", "deploy_status_codes"}, text) {
+		return value.String(text[:len(text)-1])
+	}
+	return name
+}

@@ -1,0 +1,297 @@
+package signalled
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"hearth/internal/heat/schema"
+	"hearth/internal/heat/value"
+	"hearth/internal/provider/native"
+	"hearth/internal/signal"
+	"hearth/internal/state/sqlstore"
+)
+
+// The keys of an object's own data.
+const (
+	tokenKey = "token"
+	// configKey has the config that a deployment names, which may be deleted before it.
+	configKey = "config"
+	// secretKey is set if the config or an input has ever been sensitive, since the guest may repeat it in any form.
+	secretKey = "secret"
+)
+
+func storedConfig(data map[string]string) value.Value {
+	source, _ := value.ParseJSON(data[configKey]) // null if there is none
+	return source
+}
+
+func (s *Setting) deployment() *native.Type {
+	on := func(action string) native.Action {
+		return func(ctx context.Context, r *native.Resource) error { return s.deploy(ctx, r, action) }
+	}
+	return &native.Type{
+		Validate: refuseTransport(signalTransport, "CFN_SIGNAL"),
+		Plan:     s.planDeployment, Prepare: s.chooseToken, Find: s.findDeployment, Create: on("CREATE"),
+		Update: func(ctx context.Context, c *native.Change) error {
+			if len(c.Changed) == 0 {
+				return nil
+			}
+			// If it fails, the old properties stand, and the old config must too.
+			err := s.deploy(ctx, c.Resource, "UPDATE")
+			if err != nil {
+				c.Data[configKey] = c.Prior.Data[configKey]
+			}
+			return err
+		},
+		Delete: func(ctx context.Context, r *native.Resource) error {
+			if err := s.deploy(ctx, r, "DELETE"); err != nil {
+				return err
+			}
+			return s.Withdraw(ctx, r.ID)
+		},
+		Suspend: on("SUSPEND"), Resume: on("RESUME"),
+	}
+}
+
+func (s *Setting) planDeployment(ctx context.Context, c *native.Change) error {
+	if len(c.Changed) == 0 {
+		return nil
+	}
+	if err := s.checkServer(ctx, c.Get("server")); err != nil {
+		return err
+	}
+	source, err := s.sourceOf(ctx, c)
+	if err != nil {
+		return err
+	}
+	if c.Prior != nil {
+		before := storedConfig(c.Prior.Data)
+		replacing := func(input value.Value) bool { return input.Get("replace_on_change").Truthy() }
+		if !source.IsKnown() && (c.Changes("input_values") || slices.ContainsFunc(before.Get("inputs").Items(), replacing)) {
+			c.ReplaceOn("config") // which is unknown, so the plan says only that it may
+		} else if changesReplacingInput(before, c.Prior.Get("input_values"), source, c.Get("input_values")) {
+			c.ReplaceOn("input_values", "config")
+		}
+		if !source.IsWhollyKnown() || !c.Get("actions").IsWhollyKnown() || acts(source, c.Properties, "UPDATE") {
+			c.Attributes = value.Unknown()
+		}
+	}
+	if source.HasSensitive() || c.Properties.HasSensitive() {
+		c.Data[secretKey] = "yes"
+	}
+	if isSilent(c.Properties) && !s.API && s.Base != "" {
+		c.Warnings = append(c.Warnings, "With NO_SIGNAL this run does not wait, and may end before the server has fetched the deployment.")
+	}
+	if !source.IsWhollyKnown() || !c.Properties.IsWhollyKnown() {
+		return nil
+	}
+	c.Data[configKey] = source.JSON()
+	_, err = s.derive(c.Resource, source, "", "")
+	return err
+}
+
+// sourceOf finds the config that a deployment names: in the stack, or else among those that the API made.
+func (s *Setting) sourceOf(ctx context.Context, c *native.Change) (value.Value, error) {
+	id := c.Get("config")
+	if source, ok := c.SoftwareConfigs.Lookup(id.AsString()); ok {
+		return source, nil
+	}
+	switch {
+	case !id.IsKnown():
+		return value.Unknown(), nil
+	case !id.Truthy():
+		return value.EmptyMap(), nil
+	case !c.Changes("config"):
+		return storedConfig(c.Data), nil
+	}
+	source, err := s.Config(ctx, id.AsString())
+	if errors.Is(err, sqlstore.ErrNotFound) {
+		err = schema.Invalid(schema.Path{"config"}, "%s is not the ID of a software config of this stack, or of one that the API made.", id)
+	}
+	return source, err
+}
+
+// checkServer refuses to wait for a server that will never ask.
+func (s *Setting) checkServer(ctx context.Context, server value.Value) error {
+	if !server.IsKnown() || s.Base == "" {
+		return nil
+	}
+	switch g, err := s.ServerGrant(ctx, server.AsString()); {
+	case err != nil:
+		return err
+	case g.Purpose == signal.Unreachable:
+		return schema.Invalid(schema.Path{"server"}, "%s was booted with no signal URL, so it polls for no deployments. Replace it, as with -replace.", g.Resource)
+	case g.Purpose == "" && !s.API:
+		return schema.Invalid(schema.Path{"server"}, "The server %s does not poll here. It must be one that a stack in this store made, with user_data_format: SOFTWARE_CONFIG.", server)
+	}
+	return nil
+}
+
+func digest(r *native.Resource, action string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(action+r.Properties.SortedJSON())))
+}
+
+// chooseToken keeps that of an interrupted create, whose guest may be at work.
+func (s *Setting) chooseToken(ctx context.Context, r *native.Resource) error {
+	open, err := s.Unfinished(ctx, r.Addr.String(), "")
+	if open.Digest != digest(r, "CREATE") {
+		open.Token = signal.NewToken()
+	}
+	r.Data[tokenKey] = string(open.Token)
+	return err
+}
+
+// findDeployment finds only one whose wait had ended. Create resumes any other.
+func (s *Setting) findDeployment(ctx context.Context, r *native.Resource) (complete bool, err error) {
+	open, err := s.Unfinished(ctx, r.Addr.String(), "")
+	if err != nil || open.Token != "" {
+		return false, err
+	}
+	d, err := s.Deployment(ctx, signal.Token(r.Data[tokenKey]).ID())
+	if errors.Is(err, sqlstore.ErrNotFound) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return takeResult(r, d) == nil, nil
+}
+
+// deploy carries out an action, if the deployment has it, and waits for the result.
+func (s *Setting) deploy(ctx context.Context, r *native.Resource, action string) error {
+	r.SoftwareConfigs = value.Null() // all of it is marked here, while secretKey knows better
+	if r.Data[tokenKey] == "" {      // the object was another service's
+		r.Data[tokenKey] = string(signal.NewToken())
+	}
+	token := signal.Token(r.Data[tokenKey])
+	gone := func() bool { return action == "DELETE" && s.serverGone(ctx, r.Get("server").AsString()) }
+	if r.Data[configKey] == "" || !acts(storedConfig(r.Data), r.Properties, action) || gone() {
+		return s.skip(ctx, r, token)
+	}
+	if s.Base == "" {
+		return errNoListener
+	}
+	attempt, err := s.offer(ctx, r, action, token)
+	if err != nil {
+		return err
+	}
+	const goneInterval = 10 * time.Second
+	var d *signal.Deployment
+	asked := time.Now()
+	err = s.await(ctx, s.Patience, func() (done bool, err error) {
+		if d, err = s.Deployment(ctx, token.ID()); err == nil && d.Status == signal.InProgress && time.Since(asked) > goneInterval {
+			if asked = time.Now(); gone() {
+				d.Status = signal.Complete
+			}
+		}
+		return err == nil && d.Status != signal.InProgress, err
+	})
+	if errors.Is(err, errTimedOut) {
+		return fmt.Errorf("the server sent no result in %s; the next run goes on waiting", s.Patience)
+	}
+	if err == nil {
+		err = d.Settle(ctx)
+	}
+	if err == nil {
+		err = s.End(ctx, attempt)
+	}
+	if err != nil {
+		return err
+	}
+	return takeResult(r, d)
+}
+
+// serverGone reports whether a server will certainly never answer.
+func (s *Setting) serverGone(ctx context.Context, id string) bool {
+	g, err := s.ServerGrant(ctx, id)
+	if deployed := g.Token.ID() == id; err != nil || deployed {
+		return false
+	}
+	return g.Purpose == "" && !s.API || s.ServerGone(ctx, id)
+}
+
+// skip completes an object whose deployment has nothing to do.
+func (s *Setting) skip(ctx context.Context, r *native.Resource, token signal.Token) error {
+	if r.ID == "" {
+		r.ID = token.ID()
+	}
+	if r.Attributes.IsKnown() {
+		return nil
+	}
+	d, err := s.Deployment(ctx, token.ID())
+	if errors.Is(err, sqlstore.ErrNotFound) {
+		d, err = new(signal.Deployment), nil
+	}
+	if err == nil {
+		r.Attributes = attributesOf(r, d)
+	}
+	return err
+}
+
+// offer puts the config before the guest, unless an earlier run did and has yet to see its result.
+func (s *Setting) offer(ctx context.Context, r *native.Resource, action string, token signal.Token) (signal.Attempt, error) {
+	a, err := s.Unfinished(ctx, r.Addr.String(), r.ID)
+	if err == nil && a.Token != "" && a.Token != token {
+		err = s.Withdraw(ctx, a.Token.ID())
+	}
+	if err != nil {
+		return a, err
+	}
+	d, err := s.Deployment(ctx, token.ID())
+	switch {
+	case errors.Is(err, sqlstore.ErrNotFound):
+		d = &signal.Deployment{Exchange: s.Exchange, ID: token.ID(), Server: r.Get("server").AsString()}
+	case err != nil || a.Digest == digest(r, action) && a.ConfigID == d.ConfigID():
+		return a, err
+	default:
+		d.Updated = time.Now()
+	}
+	a.Token, a.Digest, a.ConfigID = token, digest(r, action), uuid.NewString()
+	if d.Config, err = s.derive(r, storedConfig(r.Data), action, a.ConfigID); err != nil {
+		return a, err
+	}
+	if d.Action, d.Inputs, d.Status, d.Reason = action, r.Get("input_values").Public(), signal.InProgress, "Deploy data available"; isSilent(r.Properties) {
+		d.Status, d.Reason = signal.Complete, "Not waiting for outputs signal"
+	}
+	// The guest may answer as soon as the deployment is saved, so that comes last.
+	if err = s.Begin(ctx, a); err == nil {
+		err = s.Issue(ctx, signal.Grant{Token: token, Purpose: signal.Outputs, Resource: a.Resource})
+	}
+	if err == nil {
+		err = d.Save(ctx)
+	}
+	return a, err
+}
+
+// takeResult gives the object its outputs, and returns the failure that the guest reported.
+func takeResult(r *native.Resource, d *signal.Deployment) error {
+	if r.Attributes = attributesOf(r, d); r.ID == "" {
+		r.ID = d.ID
+	}
+	const shown = 1000
+	log := r.Attributes.Get(signal.Stderr)
+	switch {
+	case d.Status != signal.Failed:
+		return nil
+	case r.Data[secretKey] != "" || strings.Contains(d.Reason, r.Data[tokenKey]):
+		return fmt.Errorf("deployment to server failed with the status code %.20s; what else it said is not shown, as it may repeat a secret", d.Outputs.Get(signal.StatusCode))
+	case log.Truthy() && !log.HasSensitive():
+		text := log.Str()
+		return fmt.Errorf("deployment to server failed: %.500q; its standard error ends with %q", d.Reason, text[max(0, len(text)-shown):])
+	}
+	return fmt.Errorf("deployment to server failed: %.500q", d.Reason)
+}
+
+func attributesOf(r *native.Resource, d *signal.Deployment) value.Value {
+	b := value.NewBuilder(d.Outputs.Len())
+	for name, v := range d.Outputs.Entries() {
+		b.Set(name, v.SensitiveIf(name != signal.StatusCode && r.Data[secretKey] != "" || strings.Contains(v.Str(), r.Data[tokenKey])))
+	}
+	return b.Map()
+}

@@ -1,0 +1,141 @@
+package signalled
+
+import (
+	"cmp"
+	"context"
+
+	"hearth/internal/heat/schema"
+	"hearth/internal/heat/value"
+	"hearth/internal/provider/native"
+	"hearth/internal/signal"
+)
+
+const (
+	pollTransport = "software_config_transport"
+	// baseKey has where a server polls, which is empty if it was booted with nowhere.
+	baseKey = "base"
+)
+
+func hasAgent(typ string, properties value.Value) bool {
+	return typ == deployedServer || properties.Get("user_data_format").AsString() == "SOFTWARE_CONFIG"
+}
+
+// polling returns a server's type, changed so that one with an agent is booted knowing where to poll.
+func (s *Setting) polling(base native.Type) *native.Type {
+	t := base
+	t.Plan = func(ctx context.Context, c *native.Change) error {
+		if problems := refuseTransport(pollTransport, "POLL_SERVER_CFN")(c.Properties); problems != nil && hasAgent(c.Type, c.Properties) && c.Changes(pollTransport) {
+			return problems[0]
+		}
+		return base.Plan(ctx, c)
+	}
+	t.Prepare = func(ctx context.Context, r *native.Resource) error {
+		if hasAgent(r.Type, r.Properties) {
+			r.Data[tokenKey], r.Data[baseKey] = string(signal.NewToken()), string(s.Base)
+		}
+		return base.Prepare(ctx, r)
+	}
+	t.Create = func(ctx context.Context, r *native.Resource) error {
+		// A guest may poll before its server is reported ready.
+		if err := s.publish(ctx, r); err != nil {
+			return err
+		}
+		err := base.Create(ctx, r)
+		return cmp.Or(err, s.publish(ctx, r))
+	}
+	t.Find = func(ctx context.Context, r *native.Resource) (bool, error) {
+		complete, err := base.Find(ctx, r)
+		if err == nil && r.ID != "" { // the grant has yet to learn the ID
+			err = s.publish(ctx, r)
+		}
+		return complete, err
+	}
+	t.Update = func(ctx context.Context, c *native.Change) error {
+		c.BootMetadata = guestMetadata(c.Resource) // for a rebuild
+		if err := base.Update(ctx, c); err != nil {
+			return err
+		}
+		return s.publish(ctx, c.Resource)
+	}
+	t.Read = func(ctx context.Context, r *native.Resource) error {
+		err := base.Read(ctx, r)
+		if config := guestMetadata(r).Get(agent); r.Data[baseKey] != "" {
+			r.Attributes = r.Attributes.With(agentAttribute, config.Sensitive())
+		}
+		return err
+	}
+	t.Delete = func(ctx context.Context, r *native.Resource) error {
+		if err := base.Delete(ctx, r); err != nil || r.Data[tokenKey] == "" {
+			return err
+		}
+		return s.Revoke(ctx, signal.Token(r.Data[tokenKey]).ID())
+	}
+	t.Attributes = map[string]native.Attribute{agentAttribute: {ChangedBy: []string{pollTransport, "metadata"}}}
+	for name, a := range base.Attributes {
+		if name != agentAttribute {
+			t.Attributes[name] = a
+		}
+	}
+	return &t
+}
+
+// publish makes a server's metadata what its guest reads, at boot and when it polls.
+func (s *Setting) publish(ctx context.Context, r *native.Resource) error {
+	g := signal.Grant{Token: signal.Token(r.Data[tokenKey]), Purpose: signal.Polling, Resource: r.Addr.String(), Server: r.ID}
+	switch r.BootMetadata = guestMetadata(r); {
+	case g.Token == "":
+		return nil
+	case r.Data[baseKey] == "":
+		g.Purpose = signal.Unreachable
+	default:
+		g.Metadata = r.BootMetadata.Public()
+	}
+	return s.Issue(ctx, g)
+}
+
+const agent, agentAttribute = "os-collect-config", "os_collect_config"
+
+// guestMetadata is the resource's own, with the settings of the agent. POLL_SERVER_HEAT
+// would need a user in Keystone, so it is served by the agent's "request" collector.
+func guestMetadata(r *native.Resource) value.Value {
+	token, base := signal.Token(r.Data[tokenKey]), signal.Base(r.Data[baseKey])
+	if base == "" {
+		return r.Metadata
+	}
+	collector, settings := "request", map[string]any{"metadata_url": secret(base.MetadataURL(token))}
+	if r.Get(pollTransport).AsString() == "POLL_SERVER_CFN" {
+		collector, settings = "cfn", map[string]any{
+			"metadata_url": base.QueryURL(), "access_key_id": token.ID(), "secret_access_key": secret(string(token)),
+			"stack_name": r.StackName, "path": r.Addr.Resource.Name + ".Metadata",
+		}
+	}
+	collectors := []string{collector, "local"}
+	if r.Type == novaServer {
+		collectors = append([]string{"ec2"}, collectors...)
+	}
+	config := r.Metadata.Get(agent).With("collectors", value.Strings(collectors)).With(collector, value.From(settings))
+	return r.Metadata.With("deployments", value.List()).With(agent, config)
+}
+
+// deployedServer stands for a machine that exists already, and is given its agent's settings by hand.
+func (s *Setting) deployedServer() *native.Type {
+	nothing := func(context.Context, *native.Resource) error { return nil }
+	return s.polling(native.Type{
+		Validate: func(properties value.Value) []schema.Problem {
+			if withoutNulls(properties.Get("deployment_swift_data")).Truthy() {
+				return []schema.Problem{schema.Invalid(schema.Path{"deployment_swift_data"}, "Hearth does not use Swift.")}
+			}
+			return nil
+		},
+		Plan: storeOnly, Update: storeOnly, Prepare: nothing, Delete: nothing,
+		Find: func(context.Context, *native.Resource) (bool, error) { return false, nil },
+		Create: func(_ context.Context, r *native.Resource) error {
+			r.ID = signal.Token(r.Data[tokenKey]).ID()
+			return nil
+		},
+		Read: func(_ context.Context, r *native.Resource) error {
+			r.Attributes = r.Attributes.With("name", value.String(cmp.Or(r.Get("name").AsString(), r.Name)))
+			return nil
+		},
+	})
+}

@@ -1,0 +1,152 @@
+// Package signalled provides Heat's types that wait for a guest, or that a guest
+// or an alarm can signal. What they share with guests rests in package signal.
+//
+// A wait holds none of the run's slots, and ends when the run is interrupted.
+// It then leaves all that it has heard for the next run.
+package signalled
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"hearth/internal/heat/schema"
+	"hearth/internal/heat/value"
+	"hearth/internal/provider"
+	"hearth/internal/provider/native"
+	"hearth/internal/signal"
+)
+
+// Setting is how one stack reaches its guests.
+type Setting struct {
+	signal.Exchange
+	// Base is empty if nothing listens.
+	Base signal.Base
+	// API says that Heat's API is served too, through which a server that Hearth did not boot can be reached.
+	API bool
+	// Patience bounds the wait for one deployment, if it is not 0.
+	Patience time.Duration
+	// ServerGone reports whether the cloud says that a server no longer exists.
+	ServerGone func(ctx context.Context, id string) bool
+}
+
+const (
+	novaServer     = "OS::Nova::Server"
+	deployedServer = "OS::Heat::DeployedServer"
+	heatHandle     = "OS::Heat::WaitConditionHandle"
+	cfnHandle      = "AWS::CloudFormation::WaitConditionHandle"
+	updateHandle   = "OS::Heat::UpdateWaitConditionHandle"
+	heatCondition  = "OS::Heat::WaitCondition"
+	cfnCondition   = "AWS::CloudFormation::WaitCondition"
+	software       = "OS::Heat::SoftwareDeployment"
+	structured     = "OS::Heat::StructuredDeployment"
+	heatPolicy     = "OS::Heat::ScalingPolicy"
+	awsPolicy      = "AWS::AutoScaling::ScalingPolicy"
+	iamUser        = "AWS::IAM::User"
+	accessPolicy   = "OS::Heat::AccessPolicy"
+)
+
+// Extend adds the types to those of a cloud, and lets its servers poll.
+func (s *Setting) Extend(cloud func(typ string) *native.Type) func(typ string) *native.Type {
+	own := sync.OnceValue(s.types)
+	server := sync.OnceValue(func() *native.Type { return s.polling(*cloud(novaServer)) })
+	return func(typ string) *native.Type {
+		if typ == novaServer {
+			return server()
+		} else if t := own()[typ]; t != nil {
+			return t
+		}
+		return cloud(typ)
+	}
+}
+
+// Deploys reports whether the package implements a type.
+func Deploys(typ string) bool { return new(Setting).types()[typ] != nil }
+
+func (s *Setting) types() map[string]*native.Type {
+	return map[string]*native.Type{
+		heatHandle:    s.heatHandle(),
+		cfnHandle:     s.cfnHandle(false),
+		updateHandle:  s.cfnHandle(true),
+		heatCondition: s.condition(spelling{"handle", "timeout", "count", "data"}),
+		cfnCondition:  s.condition(spelling{"Handle", "Timeout", "Count", "Data"}),
+
+		software:       s.deployment(),
+		structured:     s.deployment(),
+		deployedServer: s.deployedServer(),
+
+		heatPolicy: s.policy(false),
+		awsPolicy:  s.policy(true),
+
+		iamUser:               user(),
+		accessPolicy:          {Inert: true, Ref: func(r *native.Resource) value.Value { return value.String(r.Addr.Resource.Name) }},
+		"AWS::IAM::AccessKey": s.accessKey(),
+	}
+}
+
+var errNoListener = errors.New("nothing listens for signals")
+
+// issue gives a new object a grant, whose ID becomes the object's.
+func (s *Setting) issue(ctx context.Context, r *native.Resource, purpose signal.Purpose) (signal.Token, error) {
+	if s.Base == "" && purpose != signal.SilentHandle && purpose != signal.AccessKey {
+		return "", errNoListener
+	}
+	token := signal.NewToken()
+	err := s.Issue(ctx, signal.Grant{Token: token, Purpose: purpose, Resource: r.Addr.String()})
+	if err == nil {
+		r.ID = token.ID()
+	}
+	return token, err
+}
+
+func (s *Setting) revoke(ctx context.Context, r *native.Resource) error { return s.Revoke(ctx, r.ID) }
+
+func storeOnly(context.Context, *native.Change) error { return nil }
+
+func secret(text string) value.Value { return value.String(text).Sensitive() }
+
+var (
+	errInterrupted = errors.New("interrupted while waiting for a signal; the next run goes on waiting")
+	errTimedOut    = errors.New("timed out")
+)
+
+// await calls check whenever something may have come, until it is done. A limit of 0 is none.
+func (s *Setting) await(ctx context.Context, limit time.Duration, check func() (bool, error)) (err error) {
+	waiting, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if limit > 0 {
+		defer time.AfterFunc(limit, func() { stop(errTimedOut) }).Stop()
+	}
+	go func() {
+		select {
+		case <-provider.Stopping(ctx):
+			stop(errInterrupted)
+		case <-waiting.Done():
+		}
+	}()
+	provider.Idle(ctx, func() { err = s.Store.Await(waiting, s.StackID, check) })
+	return err
+}
+
+const signalTransport = "signal_transport"
+
+// refuseTransport refuses the transports that go through another service.
+func refuseTransport(property, instead string) func(value.Value) []schema.Problem {
+	return func(properties value.Value) []schema.Problem {
+		transport := properties.Get(property)
+		service := map[string]string{"TEMP_URL_SIGNAL": "Swift", "POLL_TEMP_URL": "Swift", "ZAQAR_SIGNAL": "Zaqar", "ZAQAR_MESSAGE": "Zaqar"}[transport.AsString()]
+		if service == "" {
+			return nil
+		}
+		return []schema.Problem{{
+			Path: schema.Path{property}, Summary: "Unsupported transport",
+			Detail: fmt.Sprintf("%s goes through %s, which Hearth does not use. Use %s.", transport, service, instead),
+		}}
+	}
+}
+
+func isSilent(properties value.Value) bool {
+	return properties.Get(signalTransport).AsString() == "NO_SIGNAL"
+}

@@ -1,0 +1,165 @@
+package signalled
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"hearth/internal/heat/schema"
+	"hearth/internal/heat/value"
+	"hearth/internal/provider/native"
+	"hearth/internal/signal"
+	"hearth/internal/state/sqlstore"
+)
+
+func (s *Setting) heatHandle() *native.Type {
+	return &native.Type{
+		Inert: true, Validate: refuseTransport(signalTransport, "TOKEN_SIGNAL or CFN_SIGNAL"), Delete: s.revoke,
+		Create: func(ctx context.Context, r *native.Resource) error {
+			purpose := signal.HeatHandle
+			if isSilent(r.Properties) {
+				purpose = signal.SilentHandle
+			}
+			token, err := s.issue(ctx, r, purpose)
+			attributes := map[string]any{"token": nil, "endpoint": nil, "curl_cli": nil, "signal": "null"}
+			switch r.Get(signalTransport).AsString() {
+			case "NO_SIGNAL":
+				attributes["signal"] = "{}"
+			case "TOKEN_SIGNAL":
+				endpoint := s.Base.Endpoint(token)
+				attributes["token"], attributes["endpoint"] = secret(string(token)), endpoint
+				attributes["curl_cli"] = secret(fmt.Sprintf(
+					"curl -i -X POST -H 'X-Auth-Token: %s' -H 'Content-Type: application/json' -H 'Accept: application/json' %s", token, endpoint))
+			default:
+				attributes["signal"] = secret(value.Null().With("alarm_url", value.String(s.Base.SignalURL(token))).JSON())
+			}
+			r.Attributes = value.From(attributes)
+			return err
+		},
+	}
+}
+
+// urlKey is where an object whose reference is a URL has it, between Create and Ref.
+const urlKey = "url"
+
+func urlRef(r *native.Resource) value.Value {
+	defer delete(r.Data, urlKey)
+	return secret(r.Data[urlKey])
+}
+
+// cfnHandle is referred to by its URL. A restless one is new in each update, so that its condition waits again.
+func (s *Setting) cfnHandle(restless bool) *native.Type {
+	return &native.Type{
+		Inert: true, Ref: urlRef, Delete: s.revoke,
+		Plan: func(_ context.Context, c *native.Change) error {
+			c.Restless = restless
+			return nil
+		},
+		Create: func(ctx context.Context, r *native.Resource) error {
+			token, err := s.issue(ctx, r, signal.CFNHandle)
+			r.Data[urlKey] = s.Base.SignalURL(token)
+			return err
+		},
+	}
+}
+
+// spelling has the names of a wait condition's properties, and of its attribute.
+type spelling struct{ handle, timeout, count, data string }
+
+func (s *Setting) condition(names spelling) *native.Type {
+	return &native.Type{
+		Inert: true, Attributes: map[string]native.Attribute{names.data: {Moves: true}},
+		Plan: func(ctx context.Context, c *native.Change) (err error) {
+			if c.Changes(names.handle) && c.Get(names.handle).IsKnown() {
+				_, err = s.handleOf(ctx, c.Resource, names)
+			}
+			return err
+		},
+		Create: func(ctx context.Context, r *native.Resource) error {
+			err := s.wait(ctx, r, names)
+			if err == nil {
+				r.ID = r.Name
+			}
+			return err
+		},
+		Update: func(ctx context.Context, c *native.Change) error {
+			if !c.Changes(names.count) {
+				return nil
+			}
+			return s.wait(ctx, c.Resource, names)
+		},
+		Read: func(ctx context.Context, r *native.Resource) error {
+			handle, err := s.handleOf(ctx, r, names)
+			if errors.As(err, new(schema.Problem)) { // the handle has gone first, or was another service's
+				return nil
+			} else if err != nil {
+				return err
+			}
+			reports, err := s.heard(ctx, handle, r.Get(names.count).AsInt())
+			data := value.NewBuilder(len(reports))
+			for _, report := range reports {
+				data.Set(report.ID, report.Data)
+			}
+			r.Attributes = value.Null().With(names.data, value.String(data.Map().JSON()))
+			return err
+		},
+		// Heat gives a wait condition no ID, so its reference is its name.
+		Ref: func(r *native.Resource) value.Value { return value.String(r.Addr.Resource.Name) },
+	}
+}
+
+func (s *Setting) handleOf(ctx context.Context, r *native.Resource, names spelling) (signal.Grant, error) {
+	g, err := signal.Lookup(ctx, s.Store, signal.HandleID(r.Get(names.handle).AsString()))
+	if err != nil && !errors.Is(err, sqlstore.ErrNotFound) {
+		return g, err
+	}
+	if g.StackID != s.StackID || !slices.Contains([]signal.Purpose{signal.HeatHandle, signal.CFNHandle, signal.SilentHandle}, g.Purpose) {
+		return g, schema.Invalid(schema.Path{names.handle}, "%s is not a wait condition handle that Hearth made for this stack.", r.Get(names.handle))
+	}
+	return g, nil
+}
+
+// heard lists a handle's reports. A silent one makes up as many as are wanted.
+func (s *Setting) heard(ctx context.Context, handle signal.Grant, wanted int64) ([]signal.Report, error) {
+	reports, err := s.Reports(ctx, handle.Token.ID())
+	for handle.Purpose == signal.SilentHandle && int64(len(reports)) < min(wanted, sqlstore.MaxMessages) {
+		reports = append(reports, signal.Report{ID: strconv.Itoa(len(reports) + 1)})
+	}
+	return reports, err
+}
+
+func (s *Setting) wait(ctx context.Context, r *native.Resource, names spelling) error {
+	handle, err := s.handleOf(ctx, r, names)
+	if err != nil {
+		return err
+	}
+	var reports []signal.Report
+	count, limit := r.Get(names.count), r.Get(names.timeout)
+	err = s.await(ctx, time.Duration(limit.AsFloat()*float64(time.Second)), func() (done bool, err error) {
+		reports, err = s.heard(ctx, handle, count.AsInt())
+		if failures := reasons(reports, signal.Failure); failures != "" {
+			return true, fmt.Errorf("a guest signalled FAILURE: %s. It counts until %s is replaced", failures, handle.Resource)
+		}
+		return int64(len(reports)) >= count.AsInt(), err
+	})
+	if errors.Is(err, errTimedOut) {
+		return errors.New(strings.TrimSuffix(fmt.Sprintf("timed out after %s s: %d of %s received - %s", limit, len(reports), count, reasons(reports, signal.Success)), " - "))
+	}
+	return err
+}
+
+// reasons quotes the first few reasons for a status.
+func reasons(reports []signal.Report, status string) string {
+	const shown = 10
+	var quoted []string
+	for _, r := range reports {
+		if r.Status == status && len(quoted) < shown {
+			quoted = append(quoted, fmt.Sprintf("%.500q", r.Reason))
+		}
+	}
+	return strings.Join(quoted, "; ")
+}

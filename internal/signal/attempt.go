@@ -1,0 +1,60 @@
+package signal
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"hearth/internal/state/sqlstore"
+)
+
+const attemptKind = "deployment attempt"
+
+// Attempt marks an action of a deployment that has begun and not ended. By it a
+// later run goes on waiting for the same result, and the guest runs nothing twice.
+type Attempt struct {
+	// Resource is an address, and Object the ID of the object, which is empty for a create.
+	Resource, Object string
+	// Digest stands for all that was asked of the guest.
+	Digest string
+	Token  Token
+	// ConfigID is that of the config that was offered.
+	ConfigID string
+}
+
+func (x Exchange) attemptID(a Attempt) string { return hashedID(x.StackID, a.Resource, a.Object) }
+
+// Unfinished returns the attempt that is open for an object. It has no Token if there is none.
+func (x Exchange) Unfinished(ctx context.Context, resource, object string) (Attempt, error) {
+	a := Attempt{Resource: resource, Object: object}
+	if _, err := get(ctx, x.Store, attemptKind, x.attemptID(a), &a); !errors.Is(err, sqlstore.ErrNotFound) {
+		return a, err
+	}
+	return a, nil
+}
+
+// Begin opens an attempt, in the place of any other for its object.
+func (x Exchange) Begin(ctx context.Context, a Attempt) error {
+	return x.put(ctx, attemptKind, x.attemptID(a), x.StackID, a)
+}
+
+// End closes an attempt.
+func (x Exchange) End(ctx context.Context, a Attempt) error {
+	return x.Store.DeleteDocument(ctx, attemptKind, x.attemptID(a))
+}
+
+// Sweep follows a run that did all there was to do. Nothing will resume the
+// attempts that are open then, and what their creates offered belongs to no resource.
+func (x Exchange) Sweep(ctx context.Context) error {
+	docs, err := x.Store.Documents(ctx, attemptKind, x.Project, x.StackID)
+	for i := 0; i < len(docs) && err == nil; i++ {
+		var a Attempt
+		if err = json.Unmarshal(docs[i].Body, &a); err == nil && a.Object == "" {
+			err = x.Withdraw(ctx, a.Token.ID())
+		}
+		if err == nil {
+			err = x.End(ctx, a)
+		}
+	}
+	return err
+}

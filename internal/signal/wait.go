@@ -1,0 +1,82 @@
+package signal
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"hearth/internal/heat/value"
+	"hearth/internal/state/sqlstore"
+)
+
+// maxWaitSignal bounds the bytes of one signal to a handle, which may take sqlstore.MaxMessages of them.
+const maxWaitSignal = 64 << 10
+
+// The statuses of a report.
+const (
+	Success = "SUCCESS"
+	Failure = "FAILURE"
+)
+
+// Report is one signal to a handle.
+type Report struct {
+	ID, Status, Reason string
+	Data               value.Value
+}
+
+func (x Exchange) waitBox(id string) sqlstore.Mailbox {
+	return sqlstore.Mailbox{StackID: x.StackID, Resource: id, Kind: "wait signal"}
+}
+
+// report takes a signal to a handle, and describes it.
+func (g Grant) report(ctx context.Context, details value.Value) (string, error) {
+	names := []string{"status", "reason", "id", "data"}
+	spelt := names
+	if g.Purpose == CFNHandle {
+		if spelt = []string{"Status", "Reason", "UniqueId", "Data"}; details.IsNull() {
+			return "ignored, as it is empty", nil
+		}
+	}
+	if g.Purpose == CFNHandle && details.Len() != len(spelt) || details.Without(spelt...).Len() > 0 {
+		return "", Invalid("A signal to this handle has the keys " + strings.Join(spelt, ", ") + ".")
+	}
+	kept := value.NewBuilder(len(names)).Set("status", value.String(Success))
+	for i, key := range spelt {
+		if v, ok := details.Lookup(key); ok {
+			kept.Set(names[i], v)
+		}
+	}
+	message := kept.Map()
+	status, body := message.Get("status").AsString(), message.JSON()
+	switch {
+	case status != Success && status != Failure:
+		return "", Invalid("A signal's status is SUCCESS or FAILURE.")
+	case len(body) > maxWaitSignal:
+		return "", Invalid(fmt.Sprintf("A signal to a handle may have %d bytes.", maxWaitSignal))
+	}
+	return "status:" + status, g.Store.Post(ctx, g.waitBox(g.Token.ID()), []byte(body))
+}
+
+// Reports lists what a handle has been told. A signal takes the place of an earlier one with its ID.
+func (x Exchange) Reports(ctx context.Context, handle string) ([]Report, error) {
+	messages, err := x.Store.Messages(ctx, x.waitBox(handle))
+	if err != nil {
+		return nil, err
+	}
+	reports, places := make([]Report, 0, len(messages)), map[string]int{}
+	for _, m := range messages {
+		said, err := value.ParseJSON(string(m.Body))
+		if err != nil {
+			return nil, err
+		}
+		number := value.Int(len(reports) + 1)
+		said = value.NewBuilder(4).Set("id", number).Set("reason", value.String("Signal "+number.Str()+" received")).Merge(said).Map()
+		r := Report{said.Get("id").Str(), said.Get("status").Str(), said.Get("reason").Str(), said.Get("data")}
+		if i, again := places[r.ID]; again {
+			reports[i] = r
+		} else {
+			places[r.ID], reports = len(reports), append(reports, r)
+		}
+	}
+	return reports, nil
+}
