@@ -27,19 +27,16 @@ def life_cycle(bench: Bench, binary: str, env: Env, shape: str, size: int, opera
 def hcl(bench: Bench) -> None:
     whole = list(OPERATIONS)
     workloads = [("small", 10, whole), *((shape, 1000, whole) for shape in ("flat", "blocks", "modules", "linked")), ("linked", 2000, ["plan"])]
-    sides = {
-        "hearth": (bench.hearth, bench.env), "tofu": ("tofu", bench.env), "terraform": ("terraform", bench.env),
-        "tuned": ("tofu", bench.env | PLUGIN_SETTINGS),
-    }
-    header("Workload", "Operation", "Hearth", "OpenTofu", "Terraform", "Against the faster", "Against OpenTofu, tuned", "Peak MB, Hearth / OpenTofu")
-    for shape, size, operations in workloads:
-        if not bench.wants(name := f"{shape} {size:,}"):
+    header("Workload", "Operation", "Hearth", "OpenTofu", "Terraform", "Against the faster", "Peak MB, Hearth / OpenTofu")
+    for shape, size, operations, env in [*((*w, bench.env) for w in workloads), ("flat", 1000, whole, bench.env | PLUGIN_SETTINGS)]:
+        if not bench.wants(name := f"{shape} {size:,}" + ("" if env is bench.env else ", peers tuned")):
             continue
+        sides = {bench.hearth: bench.env, "tofu": env, "terraform": env}
         # The sides take turns, so that a busy moment on the machine is shared.
-        runs = [{side: life_cycle(bench, *how, shape, size, operations) for side, how in sides.items()} for _ in range(bench.runs)]
+        runs = [{side: life_cycle(bench, side, sides[side], shape, size, operations) for side in sides} for _ in range(bench.runs)]
         for operation in operations:
-            ours, tofu, terraform, tuned = (typical(r[side][operation] for r in runs) for side in sides)
-            row(name, operation, ours, tofu, terraform, ratio(best([tofu, terraform]), ours), ratio(tuned, ours), f"{ours.megabytes:.0f} / {tofu.megabytes:.0f}")
+            ours, tofu, terraform = (typical(r[side][operation] for r in runs) for side in sides)
+            row(name, operation, ours, tofu, terraform, ratio(best([tofu, terraform]), ours), f"{ours.megabytes:.0f} / {tofu.megabytes:.0f}")
 
 
 @contextmanager
