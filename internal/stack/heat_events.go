@@ -14,7 +14,8 @@ import (
 	"hearth/internal/state/sqlstore"
 )
 
-const stateChanged = "state changed"
+// StateChanged is the reason for a resource's status where there is no more to say.
+const StateChanged = "state changed"
 
 // recorder turns the engine's progress into Heat's events. To the engine a nested
 // stack is made before its contents; in Heat it is in progress until they are done.
@@ -106,7 +107,7 @@ func (r *recorder) observe(e plan.Event) {
 	if action == "" || e.Addr.Resource.Mode != addr.Managed {
 		return
 	}
-	event := sqlstore.Event{Resource: e.Addr.String(), PhysicalID: e.ID, Status: action + Complete, Reason: stateChanged, Replaced: e.Deposed != ""}
+	event := sqlstore.Event{Resource: e.Addr.String(), PhysicalID: e.ID, Status: action + Complete, Reason: StateChanged, Replaced: e.Deposed != ""}
 	switch e.Stage {
 	case plan.Started:
 		event.Status = action + InProgress
@@ -123,7 +124,7 @@ func (r *recorder) observe(e plan.Event) {
 	for _, at := range affected {
 		if c := r.containers[at]; !c.begun {
 			c.begun = true
-			r.session.Record(sqlstore.Event{Resource: at.String(), Status: c.action + InProgress, Reason: stateChanged})
+			r.session.Record(sqlstore.Event{Resource: at.String(), Status: c.action + InProgress, Reason: StateChanged})
 		}
 	}
 	if own := r.containers[e.Addr]; own != nil {
@@ -148,7 +149,7 @@ func (r *recorder) end(at addr.Instance, diags hcl.Diagnostics) {
 		return
 	}
 	c.ended = true
-	event := sqlstore.Event{Resource: at.String(), PhysicalID: c.id, Status: c.action + Complete, Reason: stateChanged}
+	event := sqlstore.Event{Resource: at.String(), PhysicalID: c.id, Status: c.action + Complete, Reason: StateChanged}
 	if diags.HasErrors() {
 		event.Status, event.Reason = c.action+Failed, reason(diags)
 	}

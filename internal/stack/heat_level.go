@@ -150,11 +150,11 @@ func (r *Resource) takeStatus(s *standing) {
 	case r.Object.Tainted:
 		r.Status, r.Reason = ActionCreate+Failed, "The next update will replace it."
 	case r.Status == "" && r.Object.Container && root.Status == ActionCreate+InProgress:
-		r.Status, r.Reason = root.Status, stateChanged
+		r.Status, r.Reason = root.Status, StateChanged
 	case unfinished && strings.HasSuffix(root.Status, Failed):
 		r.Status, r.Reason = action+Failed, "The operation was interrupted."
 	case !strings.HasSuffix(r.Status, Complete) || r.Status == ActionDelete+Complete:
-		r.Status, r.Reason = ActionCreate+Complete, stateChanged
+		r.Status, r.Reason = ActionCreate+Complete, StateChanged
 	}
 }
 
@@ -200,7 +200,7 @@ func (r *Resource) Inside() *Level {
 	if record.Name = cmp.Or(outer.Details.Origin.NestedNames()[record.ID], heat.NestedName(outer.Name, r.Name, record.ID)); record.ID == "" {
 		record.Name = strings.TrimSuffix(record.Name, "-")
 	}
-	if r.Reason != stateChanged {
+	if r.Reason != StateChanged {
 		record.Reason = r.Reason
 	}
 	if record.Details.Changed = r.Updated; ActionOf(r.Status) == ActionCreate {

@@ -198,7 +198,7 @@ func (s *Stack) check(ctx context.Context) hcl.Diagnostics {
 		case now.Tainted:
 			problems[obj.Addr] = diag.Error(nil, "Check failed", "%s is unhealthy, and the next update will replace it.", obj.Addr)
 		}
-		event := sqlstore.Event{Resource: obj.Addr.String(), PhysicalID: storedPart(obj, "id").AsString(), Status: ActionCheck + Complete, Reason: stateChanged}
+		event := sqlstore.Event{Resource: obj.Addr.String(), PhysicalID: storedPart(obj, "id").AsString(), Status: ActionCheck + Complete, Reason: StateChanged}
 		if problem := problems[obj.Addr]; problem != nil {
 			event.Status, event.Reason, diags = ActionCheck+Failed, reason(problem), append(diags, problem...)
 			for _, around := range Enclosing(obj.Addr) {

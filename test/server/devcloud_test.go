@@ -40,7 +40,7 @@ func TestOpenStackClient(t *testing.T) {
 	contains(t, stack("update", "--wait", "--existing", "--parameter", "count=2", name), "UPDATE_COMPLETE")
 	contains(t, stack("show", name), "admin_cidr")
 	equal(t, strings.Count(stack("resource", "list", "-n", "3", name), "OS::Nova::Server "), 2)
-	contains(t, stack("event", "list", "--nested-depth", "3", name), ".1.server]: CREATE_COMPLETE")
+	contains(t, stack("event", "list", "--nested-depth", "3", name), ".nodes.1.server]: CREATE_COMPLETE")
 	contains(t, stack("output", "show", "--all", name), "output_value")
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"hearth/internal/addr"
 	"hearth/internal/heat/value"
@@ -48,26 +49,48 @@ func (e event) resourceType() string {
 	return ""
 }
 
-// eventsOf lists, oldest first, the events of a stack and of those inside it down to depth.
+// eventsOf lists, oldest first, the events of a stack and of those inside it down to depth. In Heat a
+// nested stack has events of its own, just inside those of its resource, so each of those gives two.
 func eventsOf(l *stack.Level, depth int) (events []event, err error) {
-	levels, own := map[addr.Scope]*stack.Level{l.Scope: l}, l.Scope.String()
+	// levels are by the address of their resource, and the root's is empty.
+	levels := map[string]*stack.Level{l.Scope.String(): l}
 	if depth > 0 {
-		err = l.Walk(depth, func(r *stack.Resource) { levels[r.Level.Scope] = r.Level })
+		err = l.Walk(depth-1, func(r *stack.Resource) {
+			if r.Object != nil && r.Inside() != nil {
+				levels[r.Addr.String()] = r.Inside()
+			}
+		})
 	}
 	all, readErr := l.View().Events()
 	deepest := len(l.Scope.Steps()) + depth
 	for _, e := range all {
-		if e.Resource == own {
-			if e.PhysicalID = l.Record.ID; l.Parent != nil && e.Reason == "state changed" {
-				e.Reason = ""
-			}
-			e.Reason = statusReason(e.Status, e.Reason)
-			events = append(events, event{e, l, l.Record.Name, true})
-		} else if at, err := addr.ParseInstance(e.Resource); err == nil && l.Scope.Contains(at.Scope) && len(at.Scope.Steps()) <= deepest {
-			events = append(events, event{e, cmp.Or(levels[at.Scope], l), at.Resource.Name, false})
+		e.Position *= 3 // which leaves room on each side
+		inner := levels[e.Resource]
+		if inner != nil && !e.Replaced && (inner.Parent == nil || e.Reason == stack.StateChanged || strings.HasSuffix(e.Status, stack.Failed)) {
+			events = append(events, ownEvent(e, inner))
+		}
+		if inner != nil && e.Status == stack.ActionCreate+stack.InProgress {
+			e.PhysicalID = inner.Record.Name // by which the client works out each event's path
+		}
+		if at, err := addr.ParseInstance(e.Resource); err == nil && l.Scope.Contains(at.Scope) && len(at.Scope.Steps()) <= deepest {
+			events = append(events, event{e, cmp.Or(levels[at.Scope.String()], l), at.Resource.Name, false})
 		}
 	}
+	slices.SortStableFunc(events, func(x, y event) int { return cmp.Compare(x.Position, y.Position) })
 	return events, cmp.Or(err, readErr)
+}
+
+func ownEvent(e sqlstore.Event, l *stack.Level) event {
+	if e.Reason == stack.StateChanged {
+		e.Reason = ""
+	}
+	e.PhysicalID, e.Reason = l.Record.ID, statusReason(e.Status, e.Reason)
+	if strings.HasSuffix(e.Status, stack.InProgress) {
+		e.Position++
+	} else {
+		e.Position--
+	}
+	return event{e, l, l.Record.Name, true}
 }
 
 func (c *call) event(e event, linkRoot bool) object {
