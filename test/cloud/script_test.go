@@ -83,7 +83,7 @@ func hearth(ts *testscript.TestScript, args ...string) {
 
 var (
 	completed = regexp.MustCompile(`(?m)^(\S+): (?:Creation|Modifications) complete .*\[id=(.*)\]$`)
-	announced = regexp.MustCompile(`(?m)^  # (\S+) (?:.*, so )?(?:will|must|may) be (created|updated|replaced|destroyed)`)
+	announced = regexp.MustCompile(`(?m)^  # (\S+) (?:.*, so (?:it )?)?(?:will|must|may) be (created|updated|replaced|destroyed)`)
 )
 
 func deploy(ts *testscript.TestScript, _ bool, args []string) {

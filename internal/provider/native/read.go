@@ -67,6 +67,7 @@ func (t *Type) readsMoving(s provider.Subject) bool {
 // refresh reads the object, and gives r its attributes, apart from the stored ones to keep.
 func (t *Type) refresh(ctx context.Context, r *Resource, keep func(attribute string) bool) (live *Resource, err error) {
 	live = r.clone()
+	live.keeps = keep
 	if t.Read != nil {
 		if err := t.Read(ctx, live); err != nil {
 			return nil, err

@@ -42,6 +42,8 @@ type Resource struct {
 	readers map[string][]string
 	// readBy holds, for each costly or moving attribute, a digest of who read it when it was stored.
 	readBy map[string]string
+	// keeps is set during a read, and names the attributes whose stored value stands.
+	keeps func(attribute string) bool
 }
 
 // private is what is stored beside the value.
@@ -87,6 +89,12 @@ func DataOf(stored []byte) map[string]string {
 
 // Wants reports whether anything reads an attribute. The readers of "*" read them all, bar "show".
 func (r *Resource) Wants(attribute string) bool { return r.digest(attribute) != "" }
+
+// Fetches reports whether the read in progress has any use for a costly attribute.
+func (r *Resource) Fetches(attribute string) bool {
+	old, stored := r.Attributes.Lookup(attribute)
+	return r.Wants(attribute) && !(stored && old.IsKnown() && r.keeps(attribute))
+}
 
 func (r *Resource) digest(attribute string) string {
 	readers, listed := r.readers[attribute]

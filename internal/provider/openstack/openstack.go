@@ -35,7 +35,7 @@ func Types() []*driver.Type {
 }
 
 func lookups() []*driver.API {
-	return slices.Concat(neutron.Lookups(), nova.Lookups(), cinder.Lookups(), octavia.Lookups(), keystone.Lookups())
+	return slices.Concat(neutron.Lookups(), nova.Lookups(), cinder.Lookups(), glance.Lookups(), octavia.Lookups(), keystone.Lookups())
 }
 
 func newDriver(client *cloud.Client) *driver.Provider { return driver.New(client, Types(), lookups()) }

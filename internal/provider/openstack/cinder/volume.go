@@ -1,9 +1,11 @@
 package cinder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"time"
 
 	"hearth/internal/heat/value"
@@ -17,6 +19,11 @@ var Volumes = &driver.API{
 	Path: "volumes", Detail: "/detail", One: "volume", Many: "volumes", Mark: driver.InMetadata, Quota: "volumes", Lingers: true,
 	Status: "status", Ready: []string{"available", "in-use"},
 	Busy: []string{"creating", "downloading", "uploading", "restoring-backup", "backing-up", "extending", "retyping", "reserved", "attaching", "detaching"},
+	Explain: func(ctx context.Context, c *cloud.Client, volume doc) (reason, requestID string) {
+		query := url.Values{"resource_uuid": {volume.ID()}, "sort": {"created_at:desc"}}
+		messages, _ := c.List(ctx, cloud.Request{Service: cloud.Volume, Version: "3.5", Path: "messages", Query: query}, "messages")
+		return cmp.Or(cloud.Pluck(messages, "user_message")...), cmp.Or(cloud.Pluck(messages, "request_id")...)
+	},
 }
 
 func volume() *driver.Type {

@@ -184,7 +184,7 @@ func (s *session) readToken() error {
 	case s.identity.Region == "" && len(regions) == 1:
 		s.identity.Region = regions[0]
 	case len(regions) > 0 && !slices.Contains(regions, s.identity.Region):
-		return fmt.Errorf("set OS_REGION_NAME to one of the cloud's regions: %s", strings.Join(regions, ", "))
+		return fmt.Errorf("the cloud has no region %q: set region_name or OS_REGION_NAME to one of %s", s.identity.Region, strings.Join(regions, ", "))
 	}
 	return nil
 }

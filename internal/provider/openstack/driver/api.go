@@ -61,6 +61,8 @@ type API struct {
 	// Ready, and has failed unless it is one of Busy.
 	Status      string
 	Ready, Busy []string
+	// Explain returns why an object failed, and the request that it failed in, as far as the cloud will say.
+	Explain func(ctx context.Context, c *cloud.Client, d Doc) (reason, requestID string)
 	// Lingers says that an object is still there for a while after its delete was accepted.
 	Lingers bool
 	// Quota is the service's name for the limit on these objects.
@@ -198,7 +200,7 @@ func (s *Session) Await(ctx context.Context, a *API, id string) (d Doc, err erro
 	} else if err != nil {
 		return nil, err
 	}
-	return d, a.failure(d)
+	return d, s.failure(ctx, a, d)
 }
 
 // status drops the detail that some clouds add, as in BUILD(scheduling).
@@ -213,13 +215,19 @@ func (a *API) busy(d Doc) bool { return slices.Contains(a.Busy, a.status(d)) }
 
 func (a *API) broken(d Doc) bool { return strings.HasPrefix(strings.ToLower(a.status(d)), "error") }
 
-func (a *API) failure(d Doc) error {
+func (s *Session) failure(ctx context.Context, a *API, d Doc) error {
 	if a.ready(d) {
 		return nil
 	}
 	text := fmt.Sprintf("the %s %s has the status %s", a.Noun, a.id(d), a.status(d))
-	if reason := d.Doc("fault").Text("message"); reason != "" {
-		text += ": " + reason
+	if a.Explain != nil {
+		reason, requestID := a.Explain(ctx, s.Client, d)
+		if reason != "" {
+			text += ": " + reason
+		}
+		if requestID != "" {
+			text += " (request ID " + requestID + ")"
+		}
 	}
 	return errors.New(text)
 }
@@ -237,7 +245,7 @@ func (s *Session) AwaitGone(ctx context.Context, a *API, id string) error {
 	return cloud.IgnoreGone(cloud.Poll(ctx, cloud.Patience, func() (bool, error) {
 		d, err := s.Fetch(ctx, a, id)
 		if err == nil && a.broken(d) {
-			err = a.failure(d)
+			err = s.failure(ctx, a, d)
 		}
 		return a.status(d) == "DELETED", err
 	}))

@@ -129,7 +129,7 @@ func (o *Object) lookalikes(ctx context.Context) (docs []Doc, err error) {
 	var filter []string
 	if a.Service == cloud.Network && mark != "" {
 		filter = []string{"description", body.Text("description")}
-	} else if body.Text("name") != "" && a.Service != cloud.Compute {
+	} else if body.Text("name") != "" && a.Service != cloud.Compute && a.Service != cloud.Image {
 		filter = []string{"name", body.Text("name")}
 	}
 	docs, err = o.Where(ctx, a, filter...)

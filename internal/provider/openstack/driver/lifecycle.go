@@ -115,7 +115,7 @@ func (o *Object) readAttributes(ctx context.Context) error {
 	b := new(value.Builder).Merge(o.Resource.Attributes)
 	for name := range catalog.Lookup(o.Type.Name).Attributes {
 		a := o.Type.attribute(name)
-		if a.Costly && !o.Resource.Wants(name) {
+		if a.Costly && !o.Resource.Fetches(name) {
 			continue
 		}
 		v := o.Live[a.Member]

@@ -21,6 +21,15 @@ var images = &driver.API{
 	Status: "status", Ready: []string{"active", "deactivated", "queued"}, Busy: []string{"saving", "uploading", "importing"},
 }
 
+// Lookups returns how images are found. Without "eq:", Glance takes a colon in a name for an operator.
+func Lookups() []*driver.API {
+	named := *images
+	named.Lookup = func(ctx context.Context, s *driver.Session, text string) ([]doc, error) {
+		return s.Search(ctx, images, text, "name", "eq:"+text)
+	}
+	return []*driver.API{&named}
+}
+
 // Types returns the package's types.
 func Types() []*driver.Type {
 	t := &driver.Type{

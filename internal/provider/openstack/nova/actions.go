@@ -138,7 +138,8 @@ func deleteServer(ctx context.Context, o *object) error {
 		case status == "ERROR":
 			return true, fmt.Errorf("the server %s could not be deleted: %s", o.ID, server.Doc("fault").Text("message"))
 		default:
-			return status == "DELETED", nil
+			// Even one that is DELETED is still listed, and counts against the quota.
+			return false, nil
 		}
 	})
 }

@@ -2,6 +2,7 @@ package nova
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"net/http"
 	"net/netip"
@@ -132,8 +133,11 @@ func consoleURLs(ctx context.Context, o *object) (any, error) {
 	} {
 		req := Servers.Request(http.MethodPost, doc{"remote_console": doc{"type": typ, "protocol": protocol}}, o.ID, "remote-consoles")
 		reply, err := o.Do(ctx, req)
-		if urls[typ] = reply.Body.Doc("remote_console").Text("url"); err != nil {
-			urls[typ] = "Cannot get console url: " + err.Error()
+		urls[typ] = reply.Body.Doc("remote_console").Text("url")
+		if refusal, ok := errors.AsType[*cloud.Error](err); ok {
+			urls[typ] = "Cannot get console url: " + refusal.Reason
+		} else if err != nil {
+			return nil, err
 		}
 	}
 	return urls, nil

@@ -1,6 +1,7 @@
 package nova
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"net/http"
@@ -17,6 +18,11 @@ var Servers = &driver.API{
 	Path: "servers", Detail: "/detail", One: "server", Many: "servers", Mark: driver.InDescription, Quota: "instances",
 	Status: "status", Ready: []string{"ACTIVE", "SHUTOFF", "SUSPENDED", "PAUSED", "RESCUE", "SHELVED", "SHELVED_OFFLOADED", "VERIFY_RESIZE"},
 	Busy: []string{"BUILD", "REBUILD", "REBOOT", "HARD_REBOOT", "PASSWORD", "RESIZE", "REVERT_RESIZE", "MIGRATING", "UNKNOWN"},
+	Explain: func(ctx context.Context, c *cloud.Client, server doc) (reason, requestID string) {
+		// The newest comes first.
+		actions, _ := c.List(ctx, cloud.Request{Service: cloud.Compute, Path: cloud.Path("servers", server.ID(), "os-instance-actions")}, "instanceActions")
+		return server.Doc("fault").Text("message"), cmp.Or(cloud.Pluck(actions, "request_id")...)
+	},
 }
 
 const (
