@@ -118,13 +118,17 @@ func (c *Candidate) Try(ctx context.Context, s *stack.Stack) (*Trial, hcl.Diagno
 	heir := &heir{inventory: c.inventory}
 	rehearsed, diags := s.Rehearse(ctx, as, heir.standIn)
 	if !diags.HasErrors() {
-		diags = c.inventory.checkAllTaken(rehearsed)
+		diags = append(diags, c.inventory.checkAllTaken(rehearsed)...)
 	}
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	p, diags := s.Trial(ctx, rehearsed)
-	if diags.HasErrors() {
+	p, planned := s.Trial(ctx, rehearsed)
+	// Both walks give the template's own warnings.
+	diags = slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool {
+		return slices.ContainsFunc(planned, func(again *hcl.Diagnostic) bool { return again.Error() == d.Error() })
+	})
+	if diags = append(diags, planned...); diags.HasErrors() {
 		return nil, diags
 	}
 	t := &Trial{Plan: p, Nested: len(origin.Nested), Resources: len(c.inventory.resources) - len(origin.Nested), Signals: heir.sortedSignals(), state: rehearsed}

@@ -9,28 +9,10 @@ import (
 
 	"hearth/internal/addr"
 	"hearth/internal/diag"
-	"hearth/internal/heat/value"
 	"hearth/internal/provider"
 	"hearth/internal/provider/native"
 	"hearth/internal/provider/openstack/heatapi"
 )
-
-// generated lists the attributes of a type that neither its properties nor the cloud can give.
-func generated(typ string) []string {
-	switch typ {
-	case "OS::Heat::RandomString":
-		return []string{"value"}
-	case "OS::Heat::CloudConfig", "OS::Heat::MultipartMime": // servers have Heat's very text as their user data
-		return []string{"config"}
-	case "OS::Heat::ResourceGroup":
-		return []string{"removed_rsrc_list"}
-	case "OS::Heat::TestResource":
-		return []string{"output"}
-	case "OS::Nova::KeyPair":
-		return []string{"private_key"}
-	}
-	return nil
-}
 
 // heir gives each resource of a rehearsal the object that Heat made for it.
 type heir struct {
@@ -84,7 +66,7 @@ func (s standIn) Plan(ctx context.Context, req provider.PlanRequest) (provider.P
 	if !diags.HasErrors() {
 		s.heir.objects.Store(req.Addr, object)
 	}
-	return provider.PlanResponse{Planned: object}, diags
+	return provider.PlanResponse{Planned: object}, append(diags, checkRetirable(req)...)
 }
 
 func (standIn) Apply(_ context.Context, req provider.ApplyRequest) (provider.ApplyResponse, hcl.Diagnostics) {
@@ -93,14 +75,25 @@ func (standIn) Apply(_ context.Context, req provider.ApplyRequest) (provider.App
 
 func (h *heir) existing(ctx context.Context, req provider.PlanRequest, r *heatapi.Resource) (e native.Existing, err error) {
 	e = native.Existing{ID: r.ID, Managed: func(id string) bool { return h.ids[id] }}
-	if e.Attributes, err = r.Attributes(ctx, generated(req.Type)...); err != nil {
+	if e.Attributes, err = generated(ctx, req.Type, r); err != nil {
 		return e, err
 	}
-	for name, v := range e.Attributes.Entries() {
-		// Heat gives null for whatever it failed to compute, and "" for a private key that it did not save.
-		if v.Kind() == value.KindNull {
-			return e, fmt.Errorf("it gives no value for the attribute %q of %s", name, req.Addr)
-		}
+	return e, h.noteSignals(ctx, req, r, e.Attributes)
+}
+
+const updateHandle = "OS::Heat::UpdateWaitConditionHandle"
+
+// checkRetirable warns of what Heat replaces in every update, as retiring the stack takes one.
+func checkRetirable(req provider.PlanRequest) hcl.Diagnostics {
+	const (
+		summary = "The stack cannot be retired as it is"
+		why     = "Heat would replace %s in the update that makes it let go of the stack. Before adopting, %s there."
+	)
+	switch {
+	case req.Type == updateHandle:
+		return diag.Warning(nil, summary, why, req.Addr, "make it an AWS::CloudFormation::WaitConditionHandle")
+	case req.Type == "OS::Neutron::Port" && native.Part(req.Config, "properties", "replacement_policy").AsString() == "REPLACE_ALWAYS":
+		return diag.Warning(nil, summary, why, req.Addr, "set its replacement_policy to AUTO")
 	}
-	return e, h.noteSignals(ctx, req, r)
+	return nil
 }

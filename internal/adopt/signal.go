@@ -16,35 +16,45 @@ import (
 // Signal is a URL of Heat's that a guest or an alarm was given. It stops working when the stack is retired.
 type Signal struct {
 	Addr addr.Instance
-	// URL has no query, which would hold its signature.
+	// URL has no query, which would hold its signature. It is empty if Heat does not reveal it.
 	URL string
 }
 
-func (h *heir) noteSignals(ctx context.Context, req provider.PlanRequest, r *heatapi.Resource) error {
-	urls, err := signalURLs(ctx, req, r)
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, text := range urls {
+func (h *heir) noteSignals(ctx context.Context, req provider.PlanRequest, r *heatapi.Resource, attributes value.Value) (err error) {
+	var texts []value.Value
+	var found []Signal
+	switch properties := native.Part(req.Config, "properties"); {
+	case req.Type == "OS::Heat::DeployedServer", req.Type == "OS::Nova::Server" && properties.Get("user_data_format").AsString() == "SOFTWARE_CONFIG":
+		texts, err = polled(ctx, r)
+	case req.Type == "AWS::CloudFormation::WaitConditionHandle", req.Type == updateHandle, req.Type == "AWS::IAM::AccessKey",
+		isDeployment(req.Type) && properties.Get("signal_transport").AsString() != "NO_SIGNAL":
+		found = append(found, Signal{Addr: req.Addr})
+	default:
+		details, _ := value.ParseJSON(attributes.Get("signal").AsString()) // null if there are none
+		texts = []value.Value{attributes.Get("endpoint"), attributes.Get("alarm_url"), attributes.Get("signal_url"), attributes.Get("AlarmUrl"), details.Get("alarm_url")}
+	}
+	for _, text := range texts {
 		if u, err := url.Parse(text.AsString()); err == nil && u.Host != "" {
 			u.RawQuery = ""
-			h.signals = append(h.signals, Signal{req.Addr, u.String()})
+			found = append(found, Signal{req.Addr, u.String()})
 		}
 	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.signals = append(h.signals, found...)
 	return err
 }
 
-func signalURLs(ctx context.Context, req provider.PlanRequest, r *heatapi.Resource) ([]value.Value, error) {
-	if req.Type != "OS::Nova::Server" || native.Part(req.Config, "properties", "user_data_format").AsString() != "SOFTWARE_CONFIG" {
-		return nil, nil
-	}
+// polled returns where a server's agent asks for its deployments.
+func polled(ctx context.Context, r *heatapi.Resource) ([]value.Value, error) {
 	metadata, err := r.Metadata(ctx)
 	collectors := metadata.Get("os-collect-config")
 	urls := []value.Value{collectors.Get("cfn").Get("metadata_url"), collectors.Get("request").Get("metadata_url")}
 	if collectors.Get("heat").Truthy() && err == nil {
 		// This collector finds Heat in the catalog.
-		var polled string
-		polled, err = r.URL(ctx, "metadata")
-		urls = append(urls, value.String(polled))
+		var own string
+		own, err = r.MetadataURL(ctx)
+		urls = append(urls, value.String(own))
 	}
 	return urls, err
 }

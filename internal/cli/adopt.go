@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -100,7 +101,7 @@ func (inv *invocation) askHidden(ctx context.Context, names []string, given map[
 func (inv *invocation) showSignals(signals []adopt.Signal) {
 	var lines strings.Builder
 	for _, signal := range signals {
-		fmt.Fprintf(&lines, "\n  %s: %s", signal.Addr, render.Printable(signal.URL))
+		fmt.Fprintf(&lines, "\n  %s: %s", signal.Addr, render.Printable(cmp.Or(signal.URL, "(Heat does not reveal it)")))
 	}
 	if lines.Len() > 0 {
 		inv.note("These URLs still point at Heat, and stop working when the stack is retired there:%s", &lines)

@@ -41,7 +41,8 @@ func (s *Stack) Rehearse(ctx context.Context, as sqlstore.Stack, standIn func(pr
 	journal := &sharedScratch{scratch: scratch{s.State()}}
 	p, diags := e.Plan(ctx, s.program, journal.State(), plan.Request{})
 	if !diags.HasErrors() {
-		_, diags = e.Apply(ctx, s.program, p, journal)
+		_, applied := e.Apply(ctx, s.program, p, journal)
+		diags = warnings{}.fresh(append(diags, applied...))
 	}
 	return journal.State(), orInterrupted(ctx, diags)
 }

@@ -66,7 +66,7 @@ func (s *Setting) Extend(cloud func(typ string) *native.Type) func(typ string) *
 func Deploys(typ string) bool { return new(Setting).types()[typ] != nil }
 
 func (s *Setting) types() map[string]*native.Type {
-	return map[string]*native.Type{
+	return s.adoptable(map[string]*native.Type{
 		heatHandle:    s.heatHandle(),
 		cfnHandle:     s.cfnHandle(false),
 		updateHandle:  s.cfnHandle(true),
@@ -83,7 +83,7 @@ func (s *Setting) types() map[string]*native.Type {
 		iamUser:               user(),
 		accessPolicy:          {Inert: true, Ref: func(r *native.Resource) value.Value { return value.String(r.Addr.Resource.Name) }},
 		"AWS::IAM::AccessKey": s.accessKey(),
-	}
+	})
 }
 
 var errNoListener = errors.New("nothing listens for signals")

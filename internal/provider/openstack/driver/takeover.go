@@ -15,6 +15,9 @@ func (o *Object) takeOver(ctx context.Context, existing native.Existing) error {
 	o.memory.Mark = o.stack.mark(o.Resource.Mark + o.ID)
 	err := o.pinExisting(ctx)
 	if link := o.Type.Link; err == nil && link != nil {
+		if link.ID(o) == o.GeneratedName() { // Heat generated another, and that is the ID
+			o.Resource.Name = o.ID
+		}
 		o.ID = link.ID(o)
 	}
 	if err == nil {
@@ -22,6 +25,9 @@ func (o *Object) takeOver(ctx context.Context, existing native.Existing) error {
 	}
 	if cloud.IsGone(err) {
 		return native.ErrGone
+	}
+	if name := o.Live.Text("name"); name != "" && !o.Props.Has("name") && o.Type.field("name").Generated {
+		o.Resource.Name = name
 	}
 	if err == nil {
 		err = o.checkFixed()

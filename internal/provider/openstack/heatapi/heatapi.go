@@ -65,9 +65,13 @@ func (s Stack) request(method string, query url.Values, segments ...string) clou
 	return cloud.Request{Service: cloud.Orchestration, Method: method, Query: query, Path: cloud.Path(cloud.Path("stacks", s.Name, s.ID), segments...)}
 }
 
-// get keeps the order of maps and the form of numbers, which a template can see.
 func (s Stack) get(ctx context.Context, query url.Values, segments ...string) (value.Value, error) {
-	reply, err := s.Cloud.Do(ctx, s.request(http.MethodGet, query, segments...))
+	return s.fetch(ctx, s.request(http.MethodGet, query, segments...))
+}
+
+// fetch keeps the order of maps and the form of numbers, which a template can see.
+func (s Stack) fetch(ctx context.Context, req cloud.Request) (value.Value, error) {
+	reply, err := s.Cloud.Do(ctx, req)
 	if err != nil {
 		return value.Null(), err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"net/http"
 	"net/url"
 	"path"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"hearth/internal/heat/value"
+	"hearth/internal/provider/openstack/cloud"
 )
 
 const (
@@ -162,9 +164,15 @@ func (r *Resource) Metadata(ctx context.Context) (value.Value, error) {
 	return reply.Get("metadata"), err
 }
 
-// URL returns where Heat serves something of the resource, such as its "metadata" or its "signal".
-func (r *Resource) URL(ctx context.Context, segment string) (string, error) {
-	req := r.owner.request("", nil, "resources", r.Name, segment)
+// MetadataURL returns where Heat serves Metadata.
+func (r *Resource) MetadataURL(ctx context.Context) (string, error) {
+	req := r.owner.request(http.MethodGet, nil, "resources", r.Name, "metadata")
 	endpoint, err := r.owner.Cloud.Endpoint(ctx, req.Service)
 	return endpoint + req.Path, err
+}
+
+// DeploymentOutputs returns what a guest reported to a software deployment. One with nothing to do on create has no record yet.
+func (r *Resource) DeploymentOutputs(ctx context.Context) (value.Value, error) {
+	reply, err := r.owner.fetch(ctx, cloud.Request{Service: cloud.Orchestration, Method: http.MethodGet, Path: cloud.Path("software_deployments", r.ID)})
+	return reply.Get("software_deployment").Get("output_values"), cloud.IgnoreGone(err)
 }

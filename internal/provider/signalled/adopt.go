@@ -1,0 +1,38 @@
+package signalled
+
+import (
+	"cmp"
+	"context"
+
+	"hearth/internal/provider/native"
+	"hearth/internal/signal"
+)
+
+// adoptable lets the types take over Heat's objects. Those get no grant: their guests know only Heat's URLs.
+func (s *Setting) adoptable(types map[string]*native.Type) map[string]*native.Type {
+	for _, name := range []string{cfnHandle, updateHandle, awsPolicy} {
+		types[name].Adopt = adoptURL
+	}
+	types[software].Adopt, types[structured].Adopt = s.adoptDeployment, s.adoptDeployment
+	types[deployedServer].Adopt = func(_ context.Context, r *native.Resource, _ native.Existing) error {
+		r.Name = cmp.Or(r.Attributes.Get("name").AsString(), r.Name)
+		return nil
+	}
+	return types
+}
+
+// adoptURL gives an object its reference. Heat does not reveal a handle's URL, so its ID stands in.
+func adoptURL(_ context.Context, r *native.Resource, _ native.Existing) error {
+	r.Data[urlKey] = cmp.Or(r.Attributes.Get("AlarmUrl").AsString(), r.ID)
+	return nil
+}
+
+func (s *Setting) adoptDeployment(ctx context.Context, r *native.Resource, _ native.Existing) error {
+	source, err := s.sourceOf(ctx, &native.Change{Resource: r, Changed: r.Properties.Keys()})
+	if r.Data[configKey] = source.JSON(); source.HasSensitive() || r.Properties.HasSensitive() {
+		r.Data[secretKey] = "yes"
+	}
+	r.Data[tokenKey] = string(signal.NewToken())
+	r.Attributes = attributesOf(r, &signal.Deployment{Outputs: r.Attributes})
+	return err
+}
