@@ -52,7 +52,7 @@ func (t *template) locate(ctx context.Context, s *subject) (stack.Subject, hcl.D
 	store, diags := t.scratch.heatStore(ctx)
 	h := stack.Heat{
 		Store: store, Name: "test-" + t.scratch.Tag + "-" + shortName(t.run.StateKey), Create: true, Reset: true,
-		Request: t.request(), Loader: &t.loader,
+		Request: t.request(), Loader: &t.loader, Mixing: t.options.Mixing,
 	}
 	if !s.mocks.Cloudless() {
 		if h.Cloud = t.options.Cloud; h.Cloud == nil {

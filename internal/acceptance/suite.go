@@ -35,6 +35,8 @@ type Options struct {
 	Filter []string
 	// Cloud is nil to mock Heat's cloud types.
 	Cloud *cloud.Client
+	// Mixing is passed on to each Heat stack.
+	Mixing *stack.Mixing
 
 	// Converge requires two empty plans after each apply.
 	Converge bool

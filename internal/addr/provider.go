@@ -21,6 +21,11 @@ const (
 	TerraformHost = "registry.terraform.io"
 )
 
+// IsBuiltin reports whether the provider is part of Hearth, and so never installed.
+func (s Source) IsBuiltin() bool {
+	return s == HeatSource || s == OpenStackSource || s == TerraformSource
+}
+
 // Type returns the last part of the source, such as "aws".
 func (s Source) Type() string { return string(s[strings.LastIndexByte(string(s), '/')+1:]) }
 

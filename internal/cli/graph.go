@@ -56,7 +56,7 @@ func (inv *invocation) graph(ctx context.Context) (*graph.Graph, hcl.Diagnostics
 		}
 		return graph.OfPlan(saved.Plan), nil
 	case req.Template != "":
-		p, diags := acceptance.Rehearse(ctx, req, inv.files)
+		p, diags := acceptance.Rehearse(ctx, req, inv.mixing(), inv.files)
 		if diags.HasErrors() {
 			return nil, diags
 		}

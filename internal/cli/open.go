@@ -61,6 +61,7 @@ func (inv *invocation) directory() stack.Directory {
 		StateOut: inv.path("state-out"),
 		Backup:   inv.path("backup"),
 		Log:      inv.log,
+		Cloud:    cloud.New(cloud.Environment),
 	}
 	for _, use := range inv.assignments("var") {
 		flag := config.Flag{File: use.flag == "var-file", Text: use.text}
@@ -104,8 +105,17 @@ func (inv *invocation) heatSubject(ctx context.Context, how opening) (stack.Heat
 		// Only an update can forget an input to any harm.
 		Existing:      inv.Bool("existing") || !how.create && !inv.Bool("reset"),
 		Cloud:         cloud.New(cloud.Environment),
+		Mixing:        inv.mixing(),
 		FleetingStore: isOn(os.Getenv("CI")) && os.Getenv("HEARTH_STORE") == "",
 	}, diags
+}
+
+// mixing lets a Heat stack use all that the user can.
+func (inv *invocation) mixing() *stack.Mixing {
+	return &stack.Mixing{
+		Environ: os.Environ(), Log: inv.log, Progress: inv.stderr,
+		Connect: func(place cloud.Place) *cloud.Client { return cloud.New(place.Settings) },
+	}
 }
 
 // isOn reads a variable that is a switch. Any text but a spelling of false turns it on.

@@ -69,12 +69,13 @@ func runTest(ctx context.Context, inv *invocation) hcl.Diagnostics {
 
 func (inv *invocation) testOptions() acceptance.Options {
 	options := acceptance.Options{
-		Directory: inv.directory(), Files: inv.files, TestDirectory: inv.path("test-directory"), Filter: inv.StringSlice("filter"),
+		Directory: inv.directory(), Mixing: inv.mixing(), Files: inv.files, TestDirectory: inv.path("test-directory"), Filter: inv.StringSlice("filter"),
 		Converge: inv.Bool("converge"), Verbose: inv.Bool("verbose"), Parallel: inv.Int("parallel"), Parallelism: inv.Int("parallelism"),
 	}
 	if !inv.Bool("mock") {
 		options.Cloud = cloud.New(cloud.Environment)
 	}
+	options.Directory.Cloud = options.Cloud
 	return options
 }
 

@@ -55,7 +55,7 @@ func runValidate(ctx context.Context, inv *invocation) hcl.Diagnostics {
 
 	if len(paths) > 1 || !stack.IsConfiguration(paths[0]) {
 		expectBurst()
-		verdicts := stack.ValidateTemplates(ctx, paths, req)
+		verdicts := stack.ValidateTemplates(ctx, paths, req, inv.mixing())
 		// Terraform finds an empty directory valid.
 		if !implied || len(verdicts) > 1 || verdicts[0].Template != "." {
 			return inv.showVerdicts(format, verdicts)

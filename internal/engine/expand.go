@@ -49,9 +49,12 @@ func (w *walk) evaluateCall(n *node, f facts) {
 	children := make([]*scope, len(n.expansion.Instances))
 	for i, inst := range n.expansion.Instances {
 		decl, diags := n.Call.Open(n.scope, inst)
-		if w.report(diags) || decl == nil {
-			n.expansion = nil
-			w.fail(n, f)
+		if failed := w.report(diags); failed || decl == nil {
+			if n.expansion = nil; failed || w.tolerant() {
+				w.fail(n, f)
+			} else {
+				w.postpone(n, f, "what it contains is not known until apply")
+			}
 			return
 		}
 		children[i] = n.openScope(decl, addr.Step{Name: n.Call.Name, Key: inst.Key}, inst, f)

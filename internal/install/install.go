@@ -35,11 +35,11 @@ func (w *Workdir) Install(ctx context.Context, req Request, options InitOptions)
 	if options.ReadOnlyLock && req.Upgrade {
 		return diag.Error(nil, "Invalid flags", "The -upgrade flag conflicts with -lockfile=readonly.")
 	}
-	from, err := w.configuredOrigin(req, options.PluginDirs)
+	pluginDirs, err := w.rememberPluginDirs(options.PluginDirs)
 	if err != nil {
 		return diag.FromError("Invalid plugin directories", err)
 	}
-	diags := w.overridesWarning()
+	from, diags := w.originFor(req, pluginDirs), w.overridesWarning()
 	selected, failures := w.forEach(ctx, req, from, "Failed to install provider", func(s *selection) error { return w.install(ctx, s, from) })
 	switch diags = append(diags, failures...); {
 	case diags.HasErrors():
@@ -74,8 +74,7 @@ func (w *Workdir) registry() origin.Registry {
 	return origin.Registry{Client: w.Remote, Env: w.options.Env}
 }
 
-func (w *Workdir) configuredOrigin(req Request, pluginDirs []string) (origin.Origin, error) {
-	pluginDirs, err := w.rememberPluginDirs(pluginDirs)
+func (w *Workdir) originFor(req Request, pluginDirs []string) origin.Origin {
 	methods := origin.Methods{Registry: w.registry()}
 	for _, dir := range pluginDirs {
 		methods.List = append(methods.List, cliconfig.Method{Kind: "filesystem_mirror", Location: dir})
@@ -86,7 +85,7 @@ func (w *Workdir) configuredOrigin(req Request, pluginDirs []string) (origin.Ori
 	if methods.List == nil {
 		methods.List = origin.Implied(w.config, w.Sources(req))
 	}
-	return methods, err
+	return methods
 }
 
 // rememberPluginDirs stores dirs where the peers do or, given none, returns those stored.

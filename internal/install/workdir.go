@@ -53,6 +53,18 @@ type Workdir struct {
 
 // Open reads the CLI configuration, the lock file and TF_REATTACH_PROVIDERS.
 func Open(options Options) (*Workdir, hcl.Diagnostics) {
+	w, diags := configure(options)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	if w.lock, diags = lockfile.Read(w.lockPath()); diags.HasErrors() {
+		return nil, diags
+	}
+	return w, diags
+}
+
+// configure returns a Workdir with no selections.
+func configure(options Options) (*Workdir, hcl.Diagnostics) {
 	options.DataDir = cmp.Or(options.DataDir, filepath.Join(options.Dir, ".terraform"))
 	w := &Workdir{options: options, cache: cache.Default(options.Env), packages: map[addr.Source]func() (*plugin.Package, error){}}
 	var err error
@@ -63,11 +75,7 @@ func Open(options Options) (*Workdir, hcl.Diagnostics) {
 		return nil, diag.FromError("Invalid TF_REATTACH_PROVIDERS", err)
 	}
 	w.Remote = sync.OnceValue(func() *remote.Client { return remote.New(w.config, options.Env) })
-	var diags hcl.Diagnostics
-	if w.lock, diags = lockfile.Read(w.lockPath()); diags.HasErrors() {
-		return nil, diags
-	}
-	return w, diags
+	return w, nil
 }
 
 func (w *Workdir) lockPath() string     { return filepath.Join(w.options.Dir, lockfile.Name) }
@@ -119,5 +127,5 @@ func lookup[V any](in map[addr.Source]V, source addr.Source) (found addr.Source,
 func (w *Workdir) unmanaged(source addr.Source) bool {
 	_, _, attached := lookup(w.attached, source)
 	_, _, overridden := lookup(w.config.DevOverrides, source)
-	return attached || overridden || source == addr.TerraformSource
+	return attached || overridden || source.IsBuiltin()
 }

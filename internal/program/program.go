@@ -111,7 +111,8 @@ type Call struct {
 	Name string
 	// Expand is nil for a single instance.
 	Expand func(Env) (Expansion, hcl.Diagnostics)
-	Open   func(caller Env, inst Instance) (*Scope, hcl.Diagnostics)
+	// Open defers the whole call if it gives a nil scope with no error.
+	Open func(caller Env, inst Instance) (*Scope, hcl.Diagnostics)
 }
 
 // Provider configures a provider. It is evaluated only if something uses it.

@@ -21,6 +21,7 @@ import (
 	"hearth/internal/lang/terraform"
 	"hearth/internal/lang/terraform/config"
 	"hearth/internal/provider"
+	"hearth/internal/provider/openstack/cloud"
 	terraformprovider "hearth/internal/provider/terraform"
 	"hearth/internal/state"
 	"hearth/internal/state/backend"
@@ -39,6 +40,8 @@ type Directory struct {
 	Environ environ.List
 	// Log receives what plugins log, and may be nil.
 	Log io.Writer
+	// Cloud serves the Heat templates that modules call. Without it, they cannot use OpenStack.
+	Cloud *cloud.Client
 
 	// Variables are the -var and -var-file flags, in order.
 	Variables []config.Flag
@@ -75,6 +78,8 @@ type Root struct {
 	Tree    *config.Tree
 	Backend backend.Dir
 	Plugins *install.Workdir
+
+	callees *callees
 }
 
 // Root loads the root module and its variables. It asks for none of them.
@@ -106,9 +111,13 @@ func (d Directory) root(ctx context.Context, options Options) (*Root, hcl.Diagno
 	if diags = slices.Concat(diags, more, diag.FromError("Cannot select a workspace", err)); diags.HasErrors() {
 		return nil, diags
 	}
+	r.callees = &callees{ctx: ctx, files: options.Files, host: r.Plugins.Host()}
+	if workspace != backend.DefaultWorkspace {
+		r.callees.options.StackName = workspace
+	}
 	installed := r.Loader.Installed(r.Backend.DataDir)
 	r.Tree, more = r.Loader.Root(dir, config.Options{
-		Variables: values, Workspace: workspace, Host: r.Plugins.Host(), Cwd: d.Cwd,
+		Variables: values, Workspace: workspace, Host: r.Plugins.Host(), Cwd: d.Cwd, Template: r.callees.template,
 		Resolve: func(req config.Request) (string, hcl.Diagnostics) {
 			req.Key = d.KeyPrefix + req.Key
 			return installed(req)
@@ -197,15 +206,22 @@ func (d Directory) compile(r *Root) (*config.Tree, *terraform.Compiled, provider
 // Providers checks that the required providers are installed, and returns their factory.
 func (d Directory) Providers(r *Root, required map[addr.Source][]string) (provider.Factory, hcl.Diagnostics) {
 	plugins, diags := r.Plugins.Factory(required)
-	readState := func(ctx context.Context, kind string, settings cty.Value, workspace string) (*state.State, error) {
-		return backend.ReadRemote(ctx, d.Path, kind, settings, workspace)
-	}
 	return func(source addr.Source) (provider.Provider, error) {
-		if source == addr.TerraformSource {
-			return terraformprovider.New(readState), nil
+		switch {
+		case source == addr.TerraformSource:
+			return terraformProvider(d.Path), nil
+		case source.IsBuiltin():
+			return heatProviders(d.Cloud)(source)
 		}
 		return plugins(source)
 	}, diags
+}
+
+// terraformProvider is the built-in one, which finds a local state by a path from dir.
+func terraformProvider(dir string) provider.Provider {
+	return terraformprovider.New(func(ctx context.Context, kind string, settings cty.Value, workspace string) (*state.State, error) {
+		return backend.ReadRemote(ctx, dir, kind, settings, workspace)
+	})
 }
 
 // IsConfiguration reports whether dir is a directory with Terraform files in it.

@@ -54,6 +54,8 @@ type Heat struct {
 	FleetingStore bool
 	// Signals is the service's for a stack that one opens.
 	Signals Signals
+	// Mixing is nil if the stack may use only Heat's own types, in Cloud.
+	Mixing *Mixing
 
 	// service is set for a stack that is opened by one, and bundle may then stand in for Request.
 	service *Service
@@ -78,6 +80,12 @@ type heatStack struct {
 	service *Service
 	// earlier is what the stack was made from when it was opened, and nil if it is new.
 	earlier *heat.Bundle
+	// source is that as it is stored.
+	source []byte
+	// plugins and callees are nil without Mixing, and clients unless a template configures OpenStack.
+	plugins *plugins
+	callees *callees
+	clients map[string]*cloud.Client
 	events  *recorder // nil without Write access
 	guests  *signalled.Setting
 	// action is the first half of the status, while a run is under way.
@@ -112,7 +120,7 @@ func (h Heat) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 	}
 	s.Facts = []Fact{{"Stack", h.Name}, {"Store", h.Store.String()}}
 	s.providers = h.providers(s.heat)
-	if s.options.Access == StateOnly {
+	if h.mix(ctx, s); s.options.Access == StateOnly {
 		return nil
 	}
 
@@ -125,7 +133,7 @@ func (h Heat) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 	if compiled.HasErrors() {
 		return slices.Concat(diags, compiled, s.moreErrors(ctx))
 	}
-	if h.Cloud != nil && (s.heat.compiled.UsesCloud || s.holdsCloudObjects()) {
+	if h.Cloud = h.connect(s); h.Cloud != nil && (s.heat.compiled.UsesCloud || s.holdsCloudObjects()) {
 		known := s.heat.projectID()
 		if diags := h.bind(ctx, s); diags.HasErrors() {
 			return diags
@@ -141,6 +149,10 @@ func (h Heat) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 			}
 			compiled = s.compileHeat()
 		}
+		compiled = append(compiled, h.bindAliases(ctx, s)...)
+	}
+	if !compiled.HasErrors() {
+		compiled = append(compiled, h.installPlugins(ctx, s)...)
 	}
 	// A create that left nothing behind fixes no immutable parameter.
 	if earlier != nil && earlier != s.heat.bundle && !compiled.HasErrors() && (record.Good > 0 || len(s.State().Objects) > 0) {
@@ -216,7 +228,7 @@ func (h Heat) hold(ctx context.Context, s *Stack) (*heat.Bundle, hcl.Diagnostics
 		}
 		s.journal, s.heat, source = readOnly{snapshot.State}, &heatStack{record: snapshot.Stack}, snapshot.Source
 	}
-	if s.options.Access == StateOnly || h.Create && source == nil {
+	if s.heat.source = source; s.options.Access == StateOnly || h.Create && source == nil {
 		return nil, nil
 	}
 	return decodeBundle(source)
@@ -253,7 +265,7 @@ func (h Heat) load(ctx context.Context, s *Stack, earlier *heat.Bundle) (*heat.B
 	if h.Existing {
 		req.Existing = earlier
 	}
-	bundle, diags := cmp.Or(h.Loader, new(heat.Loader)).Load(ctx, req)
+	bundle, diags := cmp.Or(h.Loader, new(heat.Loader)).LoadMixed(ctx, req, s.heat.callees.reader())
 	s.options.Files.addBundle(bundle)
 	if diags.HasErrors() || earlier == nil || h.Existing || h.Reset {
 		return bundle, diags
@@ -287,6 +299,7 @@ func (s *Stack) compileHeat() (diags hcl.Diagnostics) {
 	h.compiled, diags = heat.Compile(h.bundle, options)
 	if h.compiled != nil {
 		s.setProgram(h.compiled.Program)
+		h.plugins.require(h.compiled.Requires)
 	}
 	return diags
 }
@@ -299,7 +312,7 @@ func (h *heatStack) options() heat.Options {
 	}
 	options.NestedNames = h.record.Details.Origin.NestedNames()
 	options.Hooks = h.service != nil || h.session == nil
-	return options
+	return h.callees.mixed(options)
 }
 
 // standing is a heat.Options.Standing.
@@ -313,14 +326,14 @@ func (s *Stack) standing() func() (*heat.Stack, program.Env, hcl.Diagnostics) {
 		if compiled == nil {
 			return nil, nil, diags
 		}
-		env, diags := inspectOffline(context.Background(), compiled, found)
+		env, diags := inspectOffline(context.Background(), compiled, found, s.heat.plugins)
 		return compiled, env, diags
 	}
 }
 
-// inspectOffline evaluates a stack over a state, and asks no cloud.
-func inspectOffline(ctx context.Context, compiled *heat.Stack, stored *state.State) (program.Env, hcl.Diagnostics) {
-	e := engine.New(engine.Options{Providers: heatProviders(nil)})
+// inspectOffline evaluates a stack over a state, and asks no cloud. p may be nil.
+func inspectOffline(ctx context.Context, compiled *heat.Stack, stored *state.State, p *plugins) (program.Env, hcl.Diagnostics) {
+	e := engine.New(engine.Options{Providers: p.factory(ctx, heatProviders(nil))})
 	defer e.Close() // these providers hold nothing, so the result stays readable
 	return e.Inspect(ctx, compiled.Program, stored, nil)
 }

@@ -11,6 +11,7 @@ import (
 	"hearth/internal/diag"
 	"hearth/internal/heat/catalog"
 	"hearth/internal/provider/openstack"
+	"hearth/internal/provider/openstack/cloud"
 	"hearth/internal/state/sqlstore"
 )
 
@@ -44,17 +45,33 @@ func (s *Stack) holdsCloudObjects() bool {
 	return false
 }
 
+// checkStore refuses to begin the only record of real objects in a store that may not last.
+func (h Heat) checkStore() hcl.Diagnostics {
+	if !h.FleetingStore {
+		return nil
+	}
+	return diag.Error(nil, "No store is named in CI",
+		"CI is set and HEARTH_STORE is not, so the stack %q would be recorded in %s, which the next job may not have; "+
+			"that job would then create everything again. Set HEARTH_STORE to a PostgreSQL URL, or to a file that lasts.",
+		h.Name, h.Store)
+}
+
+func cloudFacts(who cloud.Identity) []Fact {
+	facts := []Fact{{"Cloud", who.Cloud}, {"Project", who.ProjectName + " (" + who.ProjectID + ")"}}
+	if who.Region != "" {
+		facts = append(facts, Fact{"Region", who.Region})
+	}
+	return facts
+}
+
 // bind logs in, and ties the stack to the project and region of its first use.
 // Anywhere else, a refresh would find nothing and forget everything.
 func (h Heat) bind(ctx context.Context, s *Stack) hcl.Diagnostics {
 	record := &s.heat.record
 	bound, used := record.Bindings[defaultCloud]
 	first := !used || !s.heat.exists()
-	if first && h.FleetingStore {
-		return diag.Error(nil, "No store is named in CI",
-			"CI is set and HEARTH_STORE is not, so the stack %q would be recorded in %s, which the next job may not have; "+
-				"that job would then create everything again. Set HEARTH_STORE to a PostgreSQL URL, or to a file that lasts.",
-			h.Name, h.Store)
+	if diags := h.checkStore(); first && diags != nil {
+		return diags
 	}
 	who, err := h.Cloud.Identity(ctx)
 	if err != nil {
@@ -69,10 +86,7 @@ func (h Heat) bind(ctx context.Context, s *Stack) hcl.Diagnostics {
 			"The stack %q is in %s, but the credentials are for %s. Use the stack's own credentials; "+
 				"a stack of the same name in another project is chosen with -project.", h.Name, place(bound), place(here))
 	}
-	s.Facts = append(s.Facts, Fact{"Cloud", who.Cloud}, Fact{"Project", who.ProjectName + " (" + who.ProjectID + ")"})
-	if who.Region != "" {
-		s.Facts = append(s.Facts, Fact{"Region", who.Region})
-	}
+	s.Facts = append(s.Facts, cloudFacts(who)...)
 
 	bindings := map[string]sqlstore.Binding{defaultCloud: here}
 	maps.Copy(bindings, record.Bindings)

@@ -17,7 +17,6 @@ import (
 	"hearth/internal/provider"
 	"hearth/internal/provider/builtin"
 	"hearth/internal/provider/native"
-	"hearth/internal/provider/openstack"
 	"hearth/internal/provider/signalled"
 	"hearth/internal/signal"
 	"hearth/internal/state"
@@ -40,14 +39,14 @@ func (h Heat) providers(stack *heatStack) provider.Factory {
 	stack.guests = &signalled.Setting{
 		Exchange: exchange(h.Store, stack.record), Base: h.Signals.Base, Patience: h.Signals.Patience, API: h.service != nil,
 		ServerGone: func(ctx context.Context, id string) bool {
-			return len(stack.record.Bindings) > 0 && openstack.ServerGone(ctx, h.Cloud, id)
+			return len(stack.record.Bindings) > 0 && stack.serverGone(ctx, id)
 		},
 	}
 	return func(source addr.Source) (provider.Provider, error) {
 		if source == addr.HeatSource {
 			return builtin.New(h.resizes...), nil
 		}
-		p, err := heatProviders(h.Cloud)(source)
+		p, err := stack.amongClouds(heatProviders(h.Cloud))(source)
 		if table, ok := p.(interface{ Table() *native.Provider }); ok {
 			table.Table().Implementation = stack.guests.Extend(table.Table().Implementation)
 		}

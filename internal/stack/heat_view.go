@@ -37,7 +37,7 @@ type View struct {
 func newView(ctx context.Context, store *sqlstore.Store, record sqlstore.Stack, stored *state.State, bundle *heat.Bundle, compiled *heat.Stack) *View {
 	v := &View{Record: record, State: stored, Bundle: bundle, Compiled: compiled}
 	v.inspect = func() program.Env {
-		env, _ := inspectOffline(ctx, compiled, stored) // what fails is unknown
+		env, _ := inspectOffline(ctx, compiled, stored, nil) // what fails is unknown
 		return env
 	}
 	v.history = sync.OnceValues(func() (*history, error) { return readHistory(ctx, store, record) })

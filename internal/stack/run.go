@@ -28,7 +28,7 @@ func (s *Stack) plan(ctx context.Context, req plan.Request, unfit hcl.Diagnostic
 		}
 	}
 	p, diags := s.engine.Plan(ctx, s.program, s.State(), req)
-	if isTargeted(req) && !diags.HasErrors() {
+	if diags = append(diags, s.checkPlaces(p)...); isTargeted(req) && !diags.HasErrors() {
 		diags = append(diags, diag.Warning(nil, "Resource targeting is in effect",
 			"Only part of the whole is planned, so other changes may be pending and outputs out of date. Plan without -target and -exclude to see them.")...)
 	}

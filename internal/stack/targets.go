@@ -1,11 +1,19 @@
 package stack
 
-import "strings"
+import (
+	"strings"
+
+	"hearth/internal/addr"
+)
 
 // HeatAddress spells an address in a Heat stack as package addr does. Beside
 // nodes/0/server it takes nodes[0].server and nodes.0.server, as Terraform's
 // users write them. A name that has a dot or a bracket in it must be quoted.
+// Inside a Terraform module, as in dns/aws_route53_record.www[0], there is only one spelling.
 func HeatAddress(text string) string {
+	if _, err := addr.ParseTarget(text); err == nil && strings.Contains(text, "/") {
+		return text
+	}
 	var path strings.Builder
 	quoted := false
 	for i := 0; i < len(text); i++ {

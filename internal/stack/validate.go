@@ -2,8 +2,10 @@ package stack
 
 import (
 	"context"
+	"encoding/json"
 	"os"
 	"runtime"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"golang.org/x/sync/errgroup"
@@ -22,6 +24,7 @@ func (d Directory) Validate(ctx context.Context, files *Files, wraps ...Wrap) hc
 	if diags.HasErrors() {
 		return diags
 	}
+	root.callees.options.ValidateOnly = true
 	// The root's own warnings come again with the tree, and those about values do not matter here.
 	_, compiled, providers, diags := d.compile(root)
 	if diags.HasErrors() {
@@ -40,7 +43,7 @@ type Verdict struct {
 // ValidateTemplates checks, in parallel, each template that paths name, with the
 // environments and parameters of req. A folder stands for the templates in it;
 // one with none gets a verdict of its own, so that a wrong path cannot pass.
-func ValidateTemplates(ctx context.Context, paths []string, req heat.Request) []Verdict {
+func ValidateTemplates(ctx context.Context, paths []string, req heat.Request, mixing *Mixing) []Verdict {
 	loader := new(heat.Loader)
 	var verdicts []Verdict
 	for _, path := range paths {
@@ -58,7 +61,7 @@ func ValidateTemplates(ctx context.Context, paths []string, req heat.Request) []
 		if v, req := &verdicts[i], req; v.Diagnostics == nil {
 			req.Template = v.Template
 			group.Go(func() error {
-				v.Diagnostics = Guard(func() hcl.Diagnostics { return ValidateTemplate(ctx, loader, req, v.Files) })
+				v.Diagnostics = Guard(func() hcl.Diagnostics { return mixing.validateTemplate(ctx, loader, req, v.Files) })
 				return nil
 			})
 		}
@@ -78,19 +81,23 @@ func templatesAt(ctx context.Context, loader *heat.Loader, path string) ([]strin
 	return templates, diag.FromError("Cannot search the folder", err)
 }
 
-// ValidateTemplate reports every error that is certain without a cloud. A
+// validateTemplate reports every error that is certain without a cloud. A
 // parameter that has no value is unknown.
-func ValidateTemplate(ctx context.Context, loader *heat.Loader, req heat.Request, files *Files) hcl.Diagnostics {
-	bundle, diags := loader.Load(ctx, req)
+func (m *Mixing) validateTemplate(ctx context.Context, loader *heat.Loader, req heat.Request, files *Files) hcl.Diagnostics {
+	c, p := &callees{ctx: ctx, files: files}, m.plugins(func() json.RawMessage { return nil })
+	bundle, diags := loader.LoadMixed(ctx, req, c.reader())
 	if bundle == nil {
 		return diags
 	}
 	files.addBundle(bundle)
-	compiled, more := heat.Compile(bundle, heat.Options{ValidateOnly: true})
+	compiled, more := heat.Compile(bundle, c.mixed(heat.Options{ValidateOnly: true}))
 	if diags = append(diags, more...); compiled == nil {
 		return diags
 	}
-	return append(diags, validate(ctx, compiled.Program, heatProviders(nil))...)
+	if _, more = p.provide(ctx, compiled.Requires, nil); more.HasErrors() {
+		return append(diags, more...)
+	}
+	return slices.Concat(diags, more, validate(ctx, compiled.Program, p.factory(ctx, heatProviders(nil))))
 }
 
 // Wrap returns a program to validate in place of the compiled one, so that the walk can be watched.

@@ -43,7 +43,17 @@ func (d Directory) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 	var more hcl.Diagnostics
 	if s.options.Access == StateOnly {
 		s.providers, more = d.Providers(root, nil)
-	} else if w.tree, w.compiled, s.providers, more = d.compile(root); !more.HasErrors() {
+		return append(diags, more...)
+	}
+	if w.tree, w.compiled, s.providers, more = d.compile(root); more.HasErrors() {
+		return append(diags, more...)
+	}
+	if bound, problems := d.bindCallees(ctx, s); problems.HasErrors() {
+		return append(diags, problems...)
+	} else if bound {
+		w.tree, w.compiled, s.providers, more = d.compile(root)
+	}
+	if !more.HasErrors() {
 		s.setProgram(w.compiled.Program)
 	}
 	return append(diags, more...)

@@ -23,7 +23,8 @@ func Spread(changes []*plan.Change, stored *state.State) {
 	}
 	var start [][]string
 	for _, it := range x.items {
-		if it.change != nil && early(it.change) && it.change.Deposed == "" {
+		// Every resource of a template has the setting unasked, so it counts only where it is used.
+		if it.change != nil && early(it.change) && it.change.Deposed == "" && (it.change.Addr.Resource.Type != "" || it.removes()) {
 			start = append(start, needs(it))
 		}
 	}

@@ -42,6 +42,8 @@ func (r *resource) checkAttribute(path []value.Value) error {
 		return attributeError("Unknown attribute", "The name of an attribute must be a string, not %s.", path[0].Kind())
 	case r.nested != nil && r.nested.Outputs.Get(name) == nil && !strings.HasPrefix(name, "resource."):
 		return attributeError("Unknown attribute", "%s has no output %s.%s", r.nested.File.Name, path[0], r.nested.Outputs.Suggest(name))
+	case r.module != nil && !slices.Contains(r.module.Outputs, name):
+		return attributeError("Unknown attribute", "%s has no output %s.%s", r.written, path[0], diag.Suggest(name, slices.Values(r.module.Outputs)))
 	case !listed && !typ.AnyAttribute && !r.hasOpenAttributes():
 		return r.unknownAttribute(path[0])
 	}
@@ -58,6 +60,11 @@ func (r *resource) reference(env program.Env) value.Value {
 	switch {
 	case !r.resolved():
 		return value.Unknown()
+	case r.plugin != "":
+		id, _ := r.pluginID(env) // a group's refs take null for it
+		return id
+	case r.module != nil:
+		return r.moduleID(env)
 	case r.nested == nil:
 		return r.level.walkOf(env).library.Ref(r.target.Type.Name, r.level.name, r.name, env.Value(r.name))
 	}
@@ -78,6 +85,10 @@ func (r *resource) attribute(env program.Env, path []value.Value) (value.Value, 
 	switch err := r.checkAttribute(path); {
 	case err != nil || !r.resolved():
 		return value.Unknown(), err
+	case r.plugin != "":
+		return r.pluginAttribute(env, path)
+	case r.module != nil:
+		return r.moduleAttribute(env, path), nil
 	case len(path) == 0:
 		return r.attributes(env)
 	case !path[0].IsKnown():

@@ -21,6 +21,10 @@ type Bundle struct {
 	Files        map[string][]byte `json:"files"`
 	// Parameters are those given outside any environment, each as JSON.
 	Parameters map[string]json.RawMessage `json:"parameters,omitempty"`
+	// Modules are the Terraform modules that are types, by folder. One that Load has reported is nil.
+	Modules map[string]*Module `json:"modules,omitempty"`
+	// Providers records the plugins that were selected. It belongs to whoever installs them.
+	Providers json.RawMessage `json:"providers,omitempty"`
 	// Dir is the folder that relative names started from. Nothing is read from it.
 	Dir string `json:"dir,omitempty"`
 
@@ -57,6 +61,9 @@ func (b *Bundle) parsed() map[string]*file {
 	})
 	return b.files
 }
+
+// root is the template that the stack starts from, which must have been read.
+func (b *Bundle) root() *template.Template { return b.parsed()[b.Template].template() }
 
 // templates yields every file that is a template, with the root last.
 func (b *Bundle) templates() iter.Seq[*template.Template] {

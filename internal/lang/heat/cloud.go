@@ -33,7 +33,7 @@ func (l *level) question(name, typ string, config value.Value, at *document.Node
 	body := &program.Body{Config: func(program.Instance) (cty.Value, hcl.Diagnostics) { return encoded, nil }}
 	return &program.Node{Name: "cloud/" + name, Range: *at.Range(), Resource: &program.Resource{
 		Addr: addr.Resource{Mode: addr.Data, Type: "cloud", Name: name}, Type: typ,
-		Provider: program.Ref{Up: l.depth, Node: providerName(addr.OpenStackSource)},
+		Provider: l.providerFor(l.owner, addr.OpenStackSource),
 		Bind:     func(program.Env, *provider.Schema) (*program.Body, hcl.Diagnostics) { return body, nil },
 	}}
 }
@@ -66,6 +66,11 @@ func (v view) Zones() value.Value {
 
 // usesCloud goes by every string in the bundle, since a type can travel in a parameter.
 func (c *compiler) usesCloud() bool {
+	for _, callee := range c.modules {
+		if callee.UsesCloud {
+			return true
+		}
+	}
 	names := typeNames(c.bundle.direct())
 	for t := range c.bundle.templates() {
 		if t.Version <= expr.Icehouse && bytes.Contains(t.File.Text, []byte("Fn::GetAZs")) {

@@ -1,6 +1,7 @@
 package heat
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
@@ -39,7 +40,7 @@ func (r *resource) configure(env program.Env) (native.Config, hcl.Diagnostics) {
 		c.Properties = value.EmptyMap()
 	}
 	switch {
-	case !r.resolved():
+	case !r.resolved(), r.plugin != "":
 		return c, diags
 	case c.ExternalID.IsNull():
 	case r.isContainer():
@@ -49,7 +50,7 @@ func (r *resource) configure(env program.Env) (native.Config, hcl.Diagnostics) {
 		return c, diags
 	}
 	var problems []schema.Problem
-	if r.nested != nil { // its parameters are checked when it is opened
+	if r.nested != nil || r.module != nil { // its parameters are checked when it is opened
 		c.Properties = r.conceal(c.Properties)
 	} else {
 		c.Properties, problems = typ.Convert(r.described(c.Properties))
@@ -96,6 +97,8 @@ func (r *resource) conceal(properties value.Value) value.Value {
 		if r.nested != nil {
 			p := r.nested.Parameters.Get(name)
 			secret = p != nil && p.Hidden
+		} else if r.module != nil {
+			secret = slices.Contains(r.module.Secrets, name)
 		} else if r.resolved() {
 			p := r.target.Type.Properties[name]
 			secret = p != nil && p.Secret
@@ -107,9 +110,13 @@ func (r *resource) conceal(properties value.Value) value.Value {
 	return properties
 }
 
-func (r *resource) explain(within expr.Place, problems []schema.Problem) (diags hcl.Diagnostics) {
+func (r *resource) explain(within expr.Place, problems []schema.Problem) hcl.Diagnostics {
+	return r.home.explain(within, problems)
+}
+
+func (in *instance) explain(within expr.Place, problems []schema.Problem) (diags hcl.Diagnostics) {
 	for _, p := range problems {
-		at := r.home.evaluator(nil).Locate(within, p.Path...).Node(p.AtKey)
+		at := in.evaluator(nil).Locate(within, p.Path...).Node(p.AtKey)
 		diags = append(diags, diag.Error(at.Range(), p.Summary, "%s", p.Detail)...)
 	}
 	return diags

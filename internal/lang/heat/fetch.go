@@ -61,8 +61,8 @@ func resolve(from, ref string) string {
 	}
 }
 
-// fetch reads a file from the disk or the network.
-func fetch(ctx context.Context, name string) ([]byte, error) {
+// Fetch reads a file from the disk or the network.
+func Fetch(ctx context.Context, name string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	source, err := open(ctx, name)

@@ -41,6 +41,8 @@ type Options struct {
 	MaxBytes int64
 	// NestedNames has, by ID, the names of nested stacks that are not made by NestedName, as those adopted from Heat.
 	NestedNames map[string]string
+	// Mixing is nil if the templates may not use Terraform's providers and modules.
+	Mixing *Mixing
 	// Standing compiles the stack's earlier bundle and inspects it over the state as the run found it.
 	// It is called only if a removal policy names a member by its reference. It is nil for a new stack.
 	Standing func() (*Stack, program.Env, hcl.Diagnostics)
@@ -52,6 +54,10 @@ type Stack struct {
 	Description string
 	// UsesCloud is false if nothing in the bundle names a cloud type, and with ValidateOnly.
 	UsesCloud bool
+	// Requires gives the version constraints of each Terraform provider that it needs.
+	Requires map[addr.Source][]string
+	// Clouds are the OpenStack configurations of its providers section, by alias.
+	Clouds map[string]Cloud
 
 	root *instance
 }
@@ -73,11 +79,12 @@ type compiler struct {
 	// reported is what Compile returned, which a walk does not repeat.
 	reported hcl.Diagnostics
 	standing func() inspection
+	// modules are the bundle's, by folder.
+	modules map[string]*program.Callee
 }
 
-// Compile returns a nil stack only if nothing more can be checked. To report
-// every error, validate a stack that is not nil even if there are errors here.
-func Compile(b *Bundle, options Options) (*Stack, hcl.Diagnostics) {
+// newCompiler also returns the root template, or nil if that cannot be read.
+func newCompiler(b *Bundle, options Options) (*compiler, *template.Template, hcl.Diagnostics) {
 	c := &compiler{Options: options, bundle: b}
 	c.standing = sync.OnceValue(func() (i inspection) {
 		i.stack, i.env, i.diags = options.Standing()
@@ -86,22 +93,35 @@ func Compile(b *Bundle, options Options) (*Stack, hcl.Diagnostics) {
 	diags := c.mergeEnvironments()
 	f, problems := c.file(b.Template, nil)
 	if diags = append(diags, problems...); f == nil {
-		return nil, diags
+		return c, nil, diags
 	}
 	t := f.template()
 	if diags = append(diags, t.Diags...); !t.Readable {
+		return c, nil, diags
+	}
+	return c, t, append(diags, c.compileModules()...)
+}
+
+// Compile returns a nil stack only if nothing more can be checked. To report
+// every error, validate a stack that is not nil even if there are errors here.
+func Compile(b *Bundle, options Options) (*Stack, hcl.Diagnostics) {
+	c, t, diags := newCompiler(b, options)
+	if t == nil {
 		return nil, diags
 	}
 	root := &instance{level: &level{compiler: c, registry: c.env.Registry, weight: 1}, template: t}
 	root.name, root.id = c.given(c.StackName), c.given(c.StackID)
 	diags = append(diags, root.takeSettings()...)
 	scope, problems := root.build(nil)
-	c.reported = distinct(append(diags, problems...), nil)
-	scope.Nodes = append(scope.Nodes, root.providerNode(addr.HeatSource))
-	stack := &Stack{Program: &program.Program{Root: scope, Finish: c.finish, StrictTargets: true}, Description: t.Description, root: root}
+	scope.Nodes = append(scope.Nodes, root.providerNode(addr.HeatSource, ""))
+	stack := &Stack{Program: &program.Program{Root: scope, Finish: c.finish, StrictTargets: true}, Description: t.Description, Requires: c.requirements(), root: root}
+	c.reported = distinct(slices.Concat(diags, problems, stack.configureProviders()), nil)
+	if callees := program.Callees(c.calleeAt); len(c.modules) > 0 {
+		stack.Program.Move, stack.Program.Removal = callees.Move, callees.Removal
+	}
 	if !c.ValidateOnly {
 		checks := root.cloudChecks()
-		scope.Nodes = append(append(scope.Nodes, checks...), root.providerNode(addr.OpenStackSource))
+		scope.Nodes = append(append(scope.Nodes, checks...), root.providerNode(addr.OpenStackSource, ""))
 		stack.UsesCloud = checks != nil || c.usesCloud()
 	}
 	return stack, slices.Clone(c.reported)
@@ -156,14 +176,11 @@ func (b *Bundle) direct() value.Value {
 	return parameters.Map()
 }
 
-// providerName cannot be a resource's, which has no slash.
-func providerName(source addr.Source) string { return string(source) }
-
-func (in *instance) providerNode(source addr.Source) *program.Node {
-	return &program.Node{Name: providerName(source), Provider: &program.Provider{
-		Source: source, Implied: true,
+func (in *instance) providerNode(source addr.Source, alias string) *program.Node {
+	return &program.Node{Name: providerName(source, alias), Provider: &program.Provider{
+		Source: source, Alias: alias, Implied: true,
 		Config: func(program.Env, program.Instance, *provider.Schema) (cty.Value, hcl.Diagnostics) {
-			return cty.ObjectVal(map[string]cty.Value{"stack_name": value.Encode(in.name), "stack_id": value.Encode(in.id)}), nil
+			return cty.ObjectVal(map[string]cty.Value{"stack_name": value.Encode(in.name), "stack_id": value.Encode(in.id), "alias": cty.StringVal(alias)}), nil
 		},
 	}}
 }

@@ -43,6 +43,7 @@ func (in *instance) build(reads []read) (*program.Scope, hcl.Diagnostics) {
 	in.body = in
 	in.conditions = expr.Decide(t.Conditions, view{instance: in})
 	b := builder{in, in.evaluator(nil)}
+	b.checkProviders()
 	for _, c := range t.Conditions {
 		b.Survey(c.Expr, nil)
 	}
@@ -103,8 +104,11 @@ func (b builder) declare(source *template.Resource) *resource {
 	if b.template.Parameters.Get(r.name) != nil {
 		b.report(doubtful, diag.Error(source.Key.Range(), "Duplicate name", "%q is the name of a parameter too.", r.name))
 	}
-	if source.Type != nil {
+	if problems := r.chooseProviders(); problems != nil {
+		b.report(doubtful, problems)
+	} else if source.Type != nil {
 		b.report(doubtful, r.resolve(source.Type.Text()))
+		b.report(doubtful, r.checkChoice())
 	}
 	return r
 }

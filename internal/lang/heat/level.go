@@ -40,6 +40,8 @@ type level struct {
 	resources []*resource
 	// body is nil for a group.
 	body *instance
+	// visit is set at the top of a template that a Terraform module calls.
+	visit *program.Visit
 
 	// weight is how many levels this one stands for, where validation samples a group.
 	weight int
@@ -140,7 +142,11 @@ func (l *level) report(env program.Env, doubtful bool, diags hcl.Diagnostics) hc
 }
 
 func (c *compiler) finish(root program.Env, _ bool) ([]state.Check, hcl.Diagnostics) {
-	return nil, distinct(c.walkOf(root).findings, c.reported)
+	findings := slices.Clip(c.walkOf(root).findings)
+	for _, callee := range c.modules {
+		findings = append(findings, callee.Finish(root)...)
+	}
+	return nil, distinct(findings, c.reported)
 }
 
 // distinct sorts diagnostics, and drops those that repeat another or one of known, whoever the callers.

@@ -51,7 +51,7 @@ func (l *Loader) read(ctx context.Context, name string) (*file, error) {
 	once, _ := l.reads.LoadOrStore(name, sync.OnceValues(func() (*file, error) {
 		get := l.Fetch
 		if get == nil {
-			get = fetch
+			get = Fetch
 		}
 		data, err := get(ctx, name)
 		return newFile(name, data), err
@@ -61,9 +61,14 @@ func (l *Loader) read(ctx context.Context, name string) (*file, error) {
 
 // Load reports only what it cannot read, and returns a bundle even then.
 func (l *Loader) Load(ctx context.Context, req Request) (*Bundle, hcl.Diagnostics) {
+	return l.LoadMixed(ctx, req, nil)
+}
+
+// LoadMixed is Load for a stack whose types may be Terraform modules.
+func (l *Loader) LoadMixed(ctx context.Context, req Request, modules ModuleReader) (*Bundle, hcl.Diagnostics) {
 	b := &Bundle{Files: map[string][]byte{}, Parameters: map[string]json.RawMessage{}, files: map[string]*file{}}
 	b.Dir, _ = os.Getwd() // without it, names are compared as they are
-	g := gatherer{bundle: b, read: func(name string) (*file, error) { return l.read(ctx, name) }}
+	g := gatherer{bundle: b, module: modules, read: func(name string) (*file, error) { return l.read(ctx, name) }}
 	for name, text := range req.Parameters {
 		b.Parameters[name] = json.RawMessage(value.String(text).JSON())
 	}
@@ -89,6 +94,7 @@ func (l *Loader) Load(ctx context.Context, req Request) (*Bundle, hcl.Diagnostic
 type gatherer struct {
 	bundle *Bundle
 	read   func(name string) (*file, error)
+	module ModuleReader // may be nil
 	size   int
 	diags  hcl.Diagnostics
 }
@@ -126,6 +132,7 @@ func (g *gatherer) template(name string, at *hcl.Range, expected bool) {
 		for _, link := range f.template().Links.All {
 			g.template(resolve(name, link.Node.Text()), link.Node.Range(), link.IsType)
 		}
+		g.folders(f.template())
 	}
 }
 
@@ -151,6 +158,11 @@ func (g *gatherer) inherit(earlier *Bundle) {
 		}
 		return nil, errors.New("it is not among the stack's stored files")
 	}
+	modules := map[string]*Module{}
+	for dir, m := range earlier.Modules {
+		modules[b.adopt(earlier, dir)] = m
+	}
+	g.module = func(dir string) (*Module, hcl.Diagnostics) { return modules[dir], nil }
 	if b.Template == "" {
 		b.Template = b.adopt(earlier, earlier.Template)
 		g.template(b.Template, nil, true)

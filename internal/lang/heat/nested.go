@@ -35,7 +35,7 @@ func (r *resource) isGroup() bool {
 }
 
 func (r *resource) isContainer() bool {
-	return r.nested != nil || r.isGroup() || r.is(heatStack) || r.is(awsStack)
+	return r.nested != nil || r.module != nil || r.isGroup() || r.is(heatStack) || r.is(awsStack)
 }
 
 // opening is a container on its way to a scope.
@@ -79,6 +79,8 @@ func (r *resource) open(env program.Env, config, object cty.Value) (*program.Sco
 	switch {
 	case r.nested != nil:
 		scope = o.nest(r.nested, o.config.Properties, schema.AsArgument, r.place)
+	case r.module != nil:
+		scope = o.visitModule()
 	case r.is(heatStack):
 		scope = o.stack()
 	case r.is(awsStack):

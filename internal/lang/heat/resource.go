@@ -41,6 +41,11 @@ type resource struct {
 	reads            []read
 	// written is the type before any registry has mapped it.
 	written string
+	// plugin is the Terraform provider of the type, and module the Terraform module that it names, if either is so.
+	plugin addr.Source
+	module *program.Callee
+	// chosen has the aliases that the resource picks, for itself and all inside it.
+	chosen map[addr.Source]string
 	// weight is as in level.
 	weight int
 }
@@ -51,7 +56,7 @@ func (r *resource) is(typ string) bool { return r.resolved() && r.target.Type.Na
 
 // ignoresProperties is true of placeholders such as OS::Heat::None, in which Heat checks nothing but the references.
 func (r *resource) ignoresProperties() bool {
-	return r.nested == nil && r.resolved() && r.target.Type.AnyProperty
+	return r.nested == nil && r.module == nil && r.resolved() && r.target.Type.AnyProperty
 }
 
 // doubtful reports whether an unknown condition may disable the resource, or one around it.
@@ -76,7 +81,9 @@ func (r *resource) resolve(typ string) hcl.Diagnostics {
 		}
 	} else if r.target = registry.Resolve(typ, r.name); r.target.Template != nil {
 		name = resolveLink(*r.target.Template)
-	} else if r.resolved() {
+	} else if template.IsFolderName(typ) && !r.resolved() {
+		return r.resolveModule(typ)
+	} else if r.resolved() || r.resolvePlugin(typ) {
 		return nil
 	} else {
 		return diag.Error(r.typeNode.Range(), "Unknown resource type", "%q is neither one of Heat's types nor mapped by a resource_registry.%s",
@@ -125,6 +132,10 @@ func (r *resource) setDeletionPolicy(policy value.Value, anyCase bool, at *docum
 
 func (r *resource) node(readers map[string][]string) *program.Node {
 	node := &program.Node{Name: r.name, Range: *r.key.Range(), Refs: r.refs}
+	if r.plugin != "" {
+		node.Resource = r.pluginResource()
+		return node
+	}
 	if !r.resolved() || r.level.ValidateOnly && !r.isContainer() { // it will never meet a provider
 		node.Value = func(env program.Env) (cty.Value, hcl.Diagnostics) {
 			_, diags := r.configure(env)
@@ -132,14 +143,10 @@ func (r *resource) node(readers map[string][]string) *program.Node {
 		}
 		return node
 	}
-	source := addr.OpenStackSource
-	if r.target.Type.Builtin {
-		source = addr.HeatSource
-	}
 	registry := r.level.registry
 	node.Resource = &program.Resource{
 		Addr: addr.Resource{Name: r.name}, Type: r.target.Type.Name,
-		Provider: program.Ref{Up: r.level.depth, Node: providerName(source)},
+		Provider: r.level.providerFor(r, r.provider()),
 		Readers:  readers, CreateBeforeDestroy: true, Tentative: true, Retain: r.retained(),
 		ForbidUpdate: registry.Restricts(r.name, "update"), ForbidReplace: registry.Restricts(r.name, "replace"),
 		Bind: r.bind,
@@ -168,7 +175,7 @@ func (r *resource) bind(env program.Env, _ *provider.Schema) (*program.Body, hcl
 			if diags = r.report(env, diags); diags.HasErrors() {
 				return cty.NilVal, diags
 			}
-			config.StackName, config.StackID = r.level.name, r.level.id
+			config.StackName, config.StackID = r.level.name, r.level.identified(env).id
 			config.SoftwareConfigs = r.level.walkOf(env).library.For(config.Properties)
 			return config.Encode(), diags
 		},

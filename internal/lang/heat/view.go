@@ -50,6 +50,9 @@ func (v view) Reference(name string) (value.Value, error) {
 	if err != nil {
 		return value.Null(), err
 	}
+	if r.plugin != "" {
+		return r.pluginID(v.env)
+	}
 	return r.reference(v.env), nil
 }
 

@@ -48,7 +48,9 @@ func (m *module) errorf(at hcl.Range, summary, format string, args ...any) {
 func (m *module) add(n *program.Node) { m.scope.Nodes = append(m.scope.Nodes, n) }
 
 func (m *module) compile() {
-	m.addProviders()
+	if m.addProviders(); m.parent == nil && m.options.embedded {
+		m.expectAliases()
+	}
 	for _, v := range byName(m.Module.Variables) {
 		m.addVariable(v)
 	}
@@ -59,6 +61,10 @@ func (m *module) compile() {
 		m.addResource(r)
 	}
 	for _, child := range byName(m.children) {
+		if child.Callee != nil {
+			m.addCallee(child)
+			continue
+		}
 		m.addCall(child)
 		child.compile()
 	}

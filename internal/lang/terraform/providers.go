@@ -107,6 +107,9 @@ func (m *module) defaultProvider(source addr.Source) binding {
 	m.add(&program.Node{Name: id.node(), Provider: &program.Provider{
 		Source: source, Implied: true,
 		Config: func(_ program.Env, _ program.Instance, schema *provider.Schema) (cty.Value, hcl.Diagnostics) {
+			if schema.Block == nil { // one of Heat's
+				return cty.EmptyObjectVal, nil
+			}
 			v, diags := m.matcher.Match(hcl.EmptyBody(), schema.Block, nil).Value(nil)
 			if diags.HasErrors() {
 				diags = diag.Error(nil, "Invalid provider configuration", "Provider %q requires explicit configuration. Add a provider block to the root module. %s", source, diags[0].Detail)

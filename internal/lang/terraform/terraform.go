@@ -31,6 +31,10 @@ type Options struct {
 	// Extra holds names that those blocks see, such as run. The attributes of
 	// var hide the module's variables of the same names.
 	Extra map[string]cty.Value
+
+	// embedded and files are set by Embed.
+	embedded bool
+	files    map[string][]byte
 }
 
 // Compiled is a compiled configuration.
@@ -45,6 +49,10 @@ type compiler struct {
 	matcher    decode.Matcher
 	checkables []*checkable
 	removals   removals
+	// callees are the Heat templates that the modules call.
+	callees []*program.Callee
+	// outside leads from an embedded root to the providers of its caller.
+	outside map[providerID]program.Ref
 	// stateless has the functions for what runs outside any scope.
 	stateless func() *hcl.EvalContext
 }
@@ -53,7 +61,7 @@ type compiler struct {
 // errors, the program leaves out what they concern, and must not be planned.
 func Compile(tree *config.Tree, options Options) (*Compiled, hcl.Diagnostics) {
 	c := &compiler{options: options, removals: removals{}, stateless: sync.OnceValue(func() *hcl.EvalContext {
-		return &hcl.EvalContext{Functions: funcs.Table(funcs.Options{Impure: true})}
+		return &hcl.EvalContext{Functions: funcs.Table(funcs.Options{Impure: true, Files: options.files})}
 	})}
 	table, diags := moves.New(tree)
 	root := c.newModule(tree, nil, &diags)
@@ -65,9 +73,11 @@ func Compile(tree *config.Tree, options Options) (*Compiled, hcl.Diagnostics) {
 		if env.Phase() == program.Plan && complete {
 			diags = append(root.checkMoves(env), root.checkImports(env, imports)...)
 		}
-		return root.walk(env).checks.report(c.checkables, complete), distinct(diags)
+		return root.walk(env).checks.report(c.checkables, complete), distinct(append(diags, c.finishCallees(env)...))
 	}
-	return &Compiled{&program.Program{Root: root.scope, Move: table.Move, Removal: c.removals.of, Needs: root.needs(), Finish: finish}, root}, distinct(diags)
+	p := &program.Program{Root: root.scope, Move: table.Move, Removal: c.removals.of, Needs: root.needs(), Finish: finish}
+	root.includeCallees(p)
+	return &Compiled{p, root}, distinct(diags)
 }
 
 // distinct drops the repeats that come from a module with several callers.

@@ -22,6 +22,8 @@ func (m *module) addVariable(v *config.Variable) {
 	given, blame := m.rootSource(v), v.Range
 	if m.parent != nil {
 		given, blame = m.argumentSource(v, node)
+	} else if m.options.embedded {
+		given = visitSource(v)
 	}
 	checked := m.newCheckable("var", name, v.Validations, nil)
 	node.Value = func(env program.Env) (cty.Value, hcl.Diagnostics) {
@@ -118,7 +120,7 @@ func (m *module) checkOutput(o *config.Output, value cty.Value) hcl.Diagnostics 
 	case !mark.Any(value):
 	case !o.Ephemeral && value.HasMarkDeep(mark.Ephemeral):
 		return diag.Error(&o.Range, "Output does not allow ephemeral value", "The value that was generated for the output is ephemeral, but it is not configured to allow one.")
-	case !o.Sensitive && m.parent == nil && value.HasMarkDeep(mark.Sensitive):
+	case !o.Sensitive && m.parent == nil && !m.options.embedded && value.HasMarkDeep(mark.Sensitive):
 		return diag.Error(&o.Range, "Output refers to sensitive values", "To reduce the risk of accidentally exporting sensitive data that was intended to be only internal, any root module output containing sensitive data must be explicitly marked as sensitive.\n\nIf you do intend to export this data, annotate the output value as sensitive by adding the following argument:\n    sensitive = true")
 	}
 	return nil

@@ -16,7 +16,9 @@ type Resource struct {
 	// PropertiesKey is where a missing property is reported.
 	PropertiesKey *document.Node
 	DependsOn     []*document.Node
-	Description   string
+	// Providers are the configurations that the key provider names.
+	Providers   []*document.Node
+	Description string
 
 	Properties, Metadata, UpdatePolicy    *expr.Expr
 	DeletionPolicy, ExternalID, Condition *expr.Expr
@@ -59,7 +61,10 @@ func (p *parser) resource(key, n *document.Node) *Resource {
 	r.Metadata = compile("metadata", "Metadata", value.KindMap)
 	r.UpdatePolicy = compile("update_policy", "UpdatePolicy", value.KindMap)
 	r.DeletionPolicy = compile("deletion_policy", "DeletionPolicy", value.KindString)
-	r.DependsOn = p.dependsOn(field("depends_on", "DependsOn"))
+	r.DependsOn = p.names(field("depends_on", "DependsOn"))
+	if p.Version.IsHOT() {
+		r.Providers = p.names(field("provider", ""))
+	}
 	if name, description := field("description", "Description"); name != nil {
 		p.shaped(name, &expr.Expr{Node: description}, value.KindString)
 		r.Description = description.Text()
@@ -90,7 +95,8 @@ func (p *parser) shaped(name *document.Node, e *expr.Expr, kind value.Kind) *exp
 	return nil
 }
 
-func (p *parser) dependsOn(name, n *document.Node) (names []*document.Node) {
+// names reads one name, or a list of them.
+func (p *parser) names(name, n *document.Node) (names []*document.Node) {
 	items := []*document.Node{n}
 	switch {
 	case name == nil:
@@ -102,7 +108,7 @@ func (p *parser) dependsOn(name, n *document.Node) (names []*document.Node) {
 		if item.Kind() == value.KindString {
 			names = append(names, item)
 		} else {
-			p.check.Errorf(item, "Wrong type", "%s takes the names of resources, not %s.", name.Text(), item.Kind())
+			p.check.Errorf(item, "Wrong type", "%s takes a name or a list of names, not %s.", name.Text(), item.Kind())
 		}
 	}
 	return names

@@ -33,7 +33,10 @@ type Template struct {
 	Conditions          []expr.Condition
 	// Links are the names of other files, by the way they are written.
 	Links Section[Link]
-	Diags hcl.Diagnostics
+	// Folders are the types that may name Terraform modules.
+	Folders   []*document.Node
+	Providers Section[*Provider]
+	Diags     hcl.Diagnostics
 	// NestedDiags are what Heat checks only when the template is nested.
 	NestedDiags hcl.Diagnostics
 }
@@ -146,7 +149,8 @@ func (p *parser) version(root *document.Node) bool {
 func (p *parser) sections(root *document.Node) {
 	known := []string{"Description", "Mappings", "Parameters", "Resources", "Outputs", expr.AWSKey, expr.HeatCFNKey}
 	if p.Version.IsHOT() {
-		known = []string{"description", "parameter_groups", "parameters", "resources", "outputs", expr.HOTKey}
+		known = []string{"description", "parameter_groups", "parameters", "resources", "outputs", "providers", expr.HOTKey}
+		p.providers(p.section(root, "providers"))
 	}
 	conditions := p.word("conditions", "Conditions")
 	if p.Version.HasConditions() {
@@ -198,6 +202,8 @@ func (p *parser) links(n *document.Node) {
 	for i, item := range n.Items() {
 		if keys == nil || item.Kind() != value.KindString {
 			p.links(item)
+		} else if keys[i] == "type" && IsFolderName(item.Text()) {
+			p.Folders = append(p.Folders, item)
 		} else if isType := namesTemplate(keys[i], item.Text()); isType || keys[i] == "get_file" {
 			if earlier := p.Links.Get(item.Text()); earlier.Node == nil || isType && !earlier.IsType {
 				p.Links.add(item.Text(), Link{item, isType})

@@ -13,6 +13,7 @@ import (
 
 	"hearth/internal/addr"
 	"hearth/internal/diag"
+	"hearth/internal/program"
 )
 
 const maxModuleDepth = 1000
@@ -28,6 +29,8 @@ type Options struct {
 	Cwd string
 	// Resolve finds child modules. If it is nil, all must be local.
 	Resolve Resolver
+	// Template, if set, compiles a Heat template that is a module's source. It is to read its files through Keep.
+	Template func(l *Loader, name string) (*program.Callee, hcl.Diagnostics)
 }
 
 // Request asks where a called module is.
@@ -60,6 +63,8 @@ type Tree struct {
 	Children             map[string]*Tree
 	// Scope is the module's address without instance keys.
 	Scope addr.Scope
+	// Callee is set if the source is a Heat template.
+	Callee *program.Callee
 
 	options *Options
 	rootDir string
@@ -126,14 +131,13 @@ func (b *treeBuilder) child(t *Tree, call *Call) *Tree {
 	if !b.ok(diags) {
 		return nil
 	}
+	if t.options.Template != nil && b.loader.isTemplate(dir) {
+		return b.callee(t, call, req, cleanPath(dir))
+	}
 	m, diags := b.loader.Module(dir)
 	if !b.reported[m] {
 		b.reported[m] = true
-		for _, d := range diags {
-			located := *d
-			located.Subject = cmp.Or(d.Subject, &req.Range)
-			b.diags = append(b.diags, &located)
-		}
+		b.blame(req, diags)
 		b.rootOnly(m)
 	}
 	if diags.HasErrors() {
@@ -145,6 +149,19 @@ func (b *treeBuilder) child(t *Tree, call *Call) *Tree {
 			return nil
 		}
 	}
+	return t.child(call, req, m, dir)
+}
+
+// blame reports diags, at the call if they have no place of their own.
+func (b *treeBuilder) blame(req Request, diags hcl.Diagnostics) {
+	for _, d := range diags {
+		located := *d
+		located.Subject = cmp.Or(d.Subject, &req.Range)
+		b.diags = append(b.diags, &located)
+	}
+}
+
+func (t *Tree) child(call *Call, req Request, m *Module, dir string) *Tree {
 	return &Tree{
 		Module: m, Dir: cleanPath(dir), Key: req.Key, Source: req.Source, Version: req.Version, Call: call, Parent: t,
 		Children: map[string]*Tree{}, Scope: t.Scope.Module(call.Name, addr.NoKey), options: t.options, rootDir: t.rootDir,
@@ -233,7 +250,7 @@ func (t *Tree) Requirements() map[addr.Source][]string {
 
 // OwnRequirements is Requirements for the module alone, without its children.
 func (t *Tree) OwnRequirements() map[addr.Source][]string {
-	own, seen := map[addr.Source][]string{}, map[string]bool{}
+	own, seen := t.calleeRequirements(), map[string]bool{}
 	need := func(name, constraint string) {
 		if constraint != "" {
 			own[t.ProviderSource(name)] = append(own[t.ProviderSource(name)], constraint)

@@ -1,6 +1,7 @@
 package funcs
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,8 +16,11 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 )
 
-// directory is what relative paths start from.
-type directory string
+// directory is Options.Dir and Options.Files.
+type directory struct {
+	path string
+	kept map[string][]byte
+}
 
 func (d directory) functions() table {
 	all := table{
@@ -42,7 +46,7 @@ func (d directory) join(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return filepath.Clean(filepath.Join(string(d), path))
+	return filepath.Clean(filepath.Join(d.path, path))
 }
 
 func (d directory) resolve(path string) (string, error) {
@@ -59,6 +63,9 @@ func (d directory) read(path string, consume func(io.Reader) (string, error)) (s
 	resolved, err := d.resolve(path)
 	if err != nil {
 		return "", err
+	}
+	if data, ok := d.kept[filepath.ToSlash(resolved)]; ok {
+		return consume(bytes.NewReader(data))
 	}
 	f, err := os.Open(resolved)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -88,6 +95,9 @@ func (d directory) exists(args []cty.Value) (cty.Value, error) {
 	if err != nil {
 		return cty.NilVal, function.NewArgError(0, err)
 	}
+	if _, ok := d.kept[filepath.ToSlash(path)]; ok {
+		return cty.True, nil
+	}
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
 		return cty.False, nil
@@ -105,11 +115,18 @@ func (d directory) glob(args []cty.Value) (cty.Value, error) {
 	if err != nil {
 		return cty.NilVal, function.NewArgError(0, err)
 	}
-	matches, err := doublestar.FilepathGlob(filepath.Join(base, args[1].AsString()))
+	pattern := filepath.Join(base, args[1].AsString())
+	matches, err := doublestar.FilepathGlob(pattern)
 	if err != nil {
 		return cty.NilVal, function.NewArgError(1, err)
 	}
 	names := cty.NewValueSet(cty.String)
+	for kept := range d.kept {
+		kept = filepath.FromSlash(kept)
+		if name, err := filepath.Rel(base, kept); err == nil && doublestar.PathMatchUnvalidated(pattern, kept) {
+			names.Add(cty.StringVal(filepath.ToSlash(name)))
+		}
+	}
 	for _, match := range matches {
 		info, statErr := os.Stat(match)
 		name, relErr := filepath.Rel(base, match)

@@ -19,6 +19,8 @@ import (
 type Options struct {
 	// Dir is what relative paths start from. Empty means the working directory.
 	Dir string
+	// Files, by their cleaned slash-separated paths, hide those on the disk.
+	Files map[string][]byte
 	// Impure lets timestamp, uuid and bcrypt answer. Without it they are unknown.
 	Impure bool
 	// PlanTime is what plantimestamp gives. If it is zero, the result is unknown.
@@ -33,7 +35,7 @@ type table = map[string]function.Function
 // walk and share it. The caller may add functions before the first call, and
 // templates then see them too.
 func Table(o Options) map[string]function.Function {
-	all, dir := maps.Clone(pure()), directory(o.Dir)
+	all, dir := maps.Clone(pure()), directory{o.Dir, o.Files}
 	register(all, dir.functions())
 	register(all, (&templates{dir: dir, functions: all}).outermost())
 

@@ -53,6 +53,9 @@ func (p *Provider) Configure(_ context.Context, config cty.Value) hcl.Diagnostic
 	return nil
 }
 
+// Use points the provider at another client. It must come before Configure.
+func (p *Provider) Use(client *cloud.Client) { p.session.Client = client }
+
 // ExpectReads implements provider.BatchReader.
 func (p *Provider) ExpectReads(counts map[string]int) {
 	reads := map[*API]int{}

@@ -1,0 +1,160 @@
+package heat
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/heat/catalog"
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/document"
+	"hearth/internal/lang/heat/funcs"
+	"hearth/internal/lang/heat/template"
+	"hearth/internal/program"
+)
+
+// Module is the folder of a Terraform module, with all that it calls. Only a Mixing can read it.
+type Module struct {
+	Dir   string            `json:"dir"`
+	Files map[string][]byte `json:"files"`
+}
+
+// ModuleReader loads a folder. With no error, it gives nil for one that holds no module.
+type ModuleReader func(dir string) (*Module, hcl.Diagnostics)
+
+// folders adds the modules that a template names. What is no module may be no type either, so resolve reports it.
+func (g *gatherer) folders(t *template.Template) {
+	b := g.bundle
+	for _, n := range t.Folders {
+		dir := resolve(t.File.Name, n.Text())
+		if _, seen := b.Modules[dir]; seen || g.module == nil || asURL(dir) != nil {
+			continue
+		}
+		if m, diags := g.module(dir); m != nil || diags.HasErrors() {
+			if b.Modules == nil {
+				b.Modules = map[string]*Module{}
+			}
+			b.Modules[dir], g.diags = m, append(g.diags, diags...)
+		}
+	}
+}
+
+// compileModules makes a callee of each of the bundle's modules.
+func (c *compiler) compileModules() (diags hcl.Diagnostics) {
+	if c.Mixing == nil {
+		return nil
+	}
+	c.modules = map[string]*program.Callee{}
+	for _, dir := range slices.Sorted(maps.Keys(c.bundle.Modules)) {
+		if m := c.bundle.Modules[dir]; m != nil {
+			callee, problems := c.Mixing.Module(m)
+			if diags = append(diags, problems...); !problems.HasErrors() {
+				c.modules[dir] = callee
+			}
+		}
+	}
+	return diags
+}
+
+func (r *resource) resolveModule(typ string) hcl.Diagnostics {
+	dir := resolve(r.home.template.File.Name, typ)
+	if r.module = r.level.modules[dir]; r.module != nil {
+		r.target.Type = catalog.Lookup(catalog.NestedTemplate)
+		return nil
+	}
+	switch _, loaded := r.level.bundle.Modules[dir]; {
+	case r.level.Mixing == nil:
+		return diag.Error(r.typeNode.Range(), "Unknown resource type", "%q is not a template. A Terraform module can be a type only on Hearth's command line.", typ)
+	case loaded: // and reported
+		return nil
+	}
+	return diag.Error(r.typeNode.Range(), "Unknown resource type",
+		"%s is not a local folder with Terraform files, and the name of a template must end in .yaml or .template.", dir)
+}
+
+// visitModule returns the scope of the module that is the resource's type.
+func (o *opening) visitModule() *program.Scope {
+	at := o.env.Addr().Nested(o.name)
+	// Its moved blocks, prevent_destroy and provisioners are looked up by address, with no walk.
+	if found, _ := o.level.calleeAt(at.Steps()[len(at.Steps())-o.inner.depth:]); found != o.module {
+		o.diags = append(o.diags, diag.Error(o.typeNode.Range(), "Type is not written out",
+			"A module, and each template and group around it, must be named by a type that no function or ResourceChain gives.")...)
+		return nil
+	}
+	if o.config.Metadata.Len() > 0 {
+		o.diags = append(o.diags, diag.Error(o.key.Range(), "Unsupported key", "A Terraform module takes no metadata.")...)
+	}
+	scope, diags := o.module.Open(program.Visit{
+		Caller: o.env, Scope: at, Arguments: plain(o.config.Properties),
+		Locate: func(argument string) *hcl.Range { return o.at(argument).Node(false).Range() },
+		Provider: func(source addr.Source, alias string) (program.Ref, bool) {
+			if alias == "" {
+				alias = o.aliasOf(source)
+			}
+			return o.inner.configuration(source, alias)
+		},
+	})
+	o.diags = append(o.diags, diags...)
+	return scope
+}
+
+// calleeAt is a program.Callees. It goes by the types as they are written.
+func (c *compiler) calleeAt(steps []addr.Step) (*program.Callee, int) {
+	t, registry := c.bundle.root(), c.env.Registry
+	var member *document.Node // the definition of the members, inside a group
+	for i, step := range steps {
+		typ, properties := member.Get("type").Text(), member.Get("properties")
+		if source := t.Resources.Get(step.Name); member == nil && source != nil {
+			if typ = source.Type.Text(); source.Properties != nil {
+				properties = source.Properties.Node
+			}
+		}
+		r := resource{target: registry.Resolve(typ, step.Name)}
+		registry = registry.Without(r.target).Inside(step.Name)
+		name := resolve(t.File.Name, typ)
+		if r.target.Template != nil && !template.IsFileName(typ) {
+			name = resolveLink(*r.target.Template)
+		}
+		switch member = properties.Get(r.definitionKey()); {
+		case member != nil:
+		case c.modules[name] != nil:
+			return c.modules[name], i + 1
+		case c.bundle.parsed()[name] != nil:
+			t = c.bundle.parsed()[name].template()
+		default:
+			return nil, 0
+		}
+	}
+	return nil, 0
+}
+
+// moduleAttribute is get_attr, for which a module has its outputs.
+func (r *resource) moduleAttribute(env program.Env, path []value.Value) value.Value {
+	_, within := r.contents(env)
+	if within == nil || len(path) > 0 && !path[0].IsKnown() {
+		return value.Unknown()
+	}
+	output := func(name string) value.Value { return value.Decode(within.Value(program.CalleeOutput(name))) }
+	if len(path) > 0 {
+		return funcs.SelectAttribute(output(path[0].AsString()), path[1:])
+	}
+	var all value.Builder
+	for _, name := range r.module.Outputs {
+		all.Set(name, output(name))
+	}
+	return all.Map()
+}
+
+// moduleID is get_resource: the output id, or else what a nested template gives.
+func (r *resource) moduleID(env program.Env) value.Value {
+	if slices.Contains(r.module.Outputs, "id") {
+		return r.moduleAttribute(env, []value.Value{value.String("id")})
+	}
+	if inner, _ := r.contents(env); inner != nil {
+		return inner.arn()
+	}
+	return value.Unknown()
+}

@@ -1,0 +1,136 @@
+package terraform
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"hearth/internal/addr"
+	"hearth/internal/diag"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/program"
+)
+
+// embedding is a configuration that is the type of a Heat resource.
+type embedding struct {
+	tree    *config.Tree
+	options Options
+	// wanted are the provider configurations that it takes from its caller.
+	wanted []providerID
+	// roots has a func() *module for each way of reaching those.
+	roots sync.Map
+}
+
+// Embed compiles a tree for a Heat template to call. Its file functions look in files before the disk.
+func Embed(tree *config.Tree, files map[string][]byte) (*program.Callee, hcl.Diagnostics) {
+	e := &embedding{tree: tree, options: Options{embedded: true, files: files}}
+	compiled, diags := Compile(tree, e.options)
+	for _, i := range tree.Module.Imports {
+		diags = append(diags, diag.Error(&i.Range, "Invalid import configuration", "An import block is allowed only in a root module.")...)
+	}
+	if b := tree.Module.Backend; b != nil {
+		diags = append(diags, diag.Warning(&b.Range, "Backend configuration ignored", "The module's objects are kept with the Heat stack that calls it.")...)
+	}
+	for _, n := range compiled.root.scope.Nodes {
+		if n.Provider != nil && n.Provider.Implied {
+			e.wanted = append(e.wanted, providerID{n.Provider.Source, n.Provider.Alias})
+		}
+	}
+	callee := &program.Callee{
+		Outputs: slices.Sorted(maps.Keys(tree.Module.Outputs)), Requires: tree.Requirements(), UsesCloud: tree.UsesCloud(),
+		Open: e.open, Move: compiled.Program.Move, Removal: compiled.Program.Removal, Finish: compiled.root.finishCallees,
+	}
+	for _, v := range byName(tree.Module.Variables) {
+		if v.Sensitive || v.Ephemeral {
+			callee.Secrets = append(callee.Secrets, v.Name)
+		}
+	}
+	return callee, diags
+}
+
+// argumentsKey finds, in the caller's scope, the arguments of the instance at an address.
+type argumentsKey struct{ addr.Scope }
+
+func (e *embedding) open(visit program.Visit) (*program.Scope, hcl.Diagnostics) {
+	diags := e.checkArguments(visit)
+	outside := make(map[providerID]program.Ref, len(e.wanted))
+	for _, id := range e.wanted {
+		var ok bool
+		if outside[id], ok = visit.Provider(id.source, id.alias); !ok {
+			diags = append(diags, diag.Error(visit.Locate(""), "Missing required provider configuration",
+				"The module needs %s.%s, which the root template's providers section lacks.", id.source.Type(), id.alias)...)
+		}
+	}
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	visit.Caller.Memo(argumentsKey{visit.Scope}, func() any { return visit.Arguments })
+	scope, _ := e.roots.LoadOrStore(fmt.Sprint(outside), sync.OnceValue(func() *program.Scope { return e.link(outside) }))
+	return scope.(func() *program.Scope)(), diags
+}
+
+func (e *embedding) checkArguments(visit program.Visit) (diags hcl.Diagnostics) {
+	variables, typ := e.tree.Module.Variables, visit.Arguments.Type()
+	if typ.IsObjectType() {
+		for _, name := range slices.Sorted(maps.Keys(typ.AttributeTypes())) {
+			if variables[name] == nil && visit.Arguments.IsMarked() {
+				return diag.Error(visit.Locate(""), "Unknown property", "%s lacks a variable that a secret map gives it.", e.tree.Dir)
+			} else if variables[name] == nil {
+				diags = append(diags, diag.Error(visit.Locate(name), "Unknown property", "%s has no variable %q.%s", e.tree.Dir, name, diag.Suggest(name, maps.Keys(variables)))...)
+			}
+		}
+	}
+	for _, v := range byName(variables) {
+		if given := argumentFor(v, visit.Arguments); given.Value == cty.NilVal && v.Required() {
+			diags = append(diags, diag.Error(visit.Locate(""), "Missing property", "%s needs a value for its variable %q.", e.tree.Dir, v.Name)...)
+		} else {
+			_, more := v.Take(given, *visit.Locate(v.Name))
+			diags = append(diags, more...)
+		}
+	}
+	return diags
+}
+
+func argumentFor(v *config.Variable, arguments cty.Value) config.Value {
+	if arguments.IsKnown() && (!arguments.Type().IsObjectType() || !arguments.Type().HasAttribute(v.Name)) {
+		return config.Value{}
+	}
+	return config.Value{Value: arguments.GetAttr(v.Name)}
+}
+
+// visitSource gives a variable of an embedded root what the Heat resource sets it to.
+func visitSource(v *config.Variable) source {
+	return func(env program.Env) (config.Value, hcl.Diagnostics) {
+		return argumentFor(v, env.Parent().Memo(argumentsKey{env.Addr()}, nil).(cty.Value)), nil
+	}
+}
+
+// link compiles the tree anew, with edges to the caller's providers in place of its own empty ones.
+func (e *embedding) link(outside map[providerID]program.Ref) *program.Scope {
+	compiled, _ := Compile(e.tree, e.options) // Embed has reported them
+	root := compiled.root
+	root.outside = outside
+	for pending := []*module{root}; len(pending) > 0; pending = append(pending[1:], byName(pending[0].children)...) {
+		for _, r := range pending[0].resources {
+			r.node.Resource.Provider = r.module.refTo(r.provider)
+		}
+	}
+	return &program.Scope{Nodes: slices.DeleteFunc(slices.Clone(root.scope.Nodes), func(n *program.Node) bool { return n.Provider != nil && n.Provider.Implied })}
+}
+
+// expectAliases declares the configuration_aliases of an embedded root, which link then leads to the caller's.
+func (m *module) expectAliases() {
+	for _, name := range slices.Sorted(maps.Keys(m.Module.Requirements)) {
+		for _, alias := range m.Module.Requirements[name].Aliases {
+			id := m.idOf(config.ProviderName{Name: name, Alias: alias})
+			if _, declared := m.providers[id]; !declared {
+				m.providers[id] = binding{home: m, id: id}
+				m.add(&program.Node{Name: id.node(), Provider: &program.Provider{Source: id.source, Alias: alias, Implied: true}})
+			}
+		}
+	}
+}

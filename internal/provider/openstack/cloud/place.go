@@ -1,0 +1,37 @@
+package cloud
+
+import (
+	"fmt"
+	"maps"
+)
+
+// Place says where to act, if not where the environment says. The zero Place is just there.
+type Place struct {
+	// Name is an entry of clouds.yaml.
+	Name, Region           string
+	ProjectName, ProjectID string
+}
+
+// Settings reads the place's settings. A named cloud takes nothing from the OS_*
+// variables, which could send one cloud's password to another.
+func (p Place) Settings() (s Settings, err error) {
+	if p.Name == "" {
+		s, err = Environment()
+	} else {
+		var auth Settings
+		if s, auth, err = readEntry(p.Name); err == nil {
+			maps.Copy(s, auth)
+			s["cloud"] = p.Name
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the credentials: %w", err)
+	}
+	if p.Region != "" {
+		s["region_name"] = p.Region
+	}
+	if p.ProjectName != "" || p.ProjectID != "" {
+		maps.Copy(s, Settings{"project_name": p.ProjectName, "project_id": p.ProjectID, "tenant_name": "", "tenant_id": ""})
+	}
+	return s, nil
+}

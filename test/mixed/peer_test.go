@@ -1,0 +1,13 @@
+//go:build peer
+
+package mixed_test
+
+import (
+	"testing"
+
+	"hearth/internal/scripttest"
+)
+
+func TestRealProviders(t *testing.T) {
+	scripttest.Run(t, "testdata/peer/*.txtar", scripttest.Options{Peers: true})
+}
