@@ -11,7 +11,8 @@ import (
 // users write them. A name that has a dot or a bracket in it must be quoted.
 // Inside a Terraform module, as in dns/aws_route53_record.www[0], there is only one spelling.
 func HeatAddress(text string) string {
-	if _, err := addr.ParseTarget(text); err == nil && strings.Contains(text, "/") {
+	a, _ := addr.ParseInstance(text) // the other spellings need not parse
+	if strings.Contains(text, "/module.") || !a.Scope.IsRoot() && strings.Contains(a.Resource.Type, "_") {
 		return text
 	}
 	var path strings.Builder
