@@ -95,6 +95,10 @@ func (a *applier) carryOut() state.Results {
 func (a *applier) follow(p *plan.Plan) {
 	a.selection = selection{targets: p.Request.Targets, excludes: p.Request.Excludes, planned: map[string]bool{}}
 	a.held = map[string]plan.Deferral{}
+	a.settled = make(map[outputAddr]cty.Value, len(p.Settled))
+	for _, s := range p.Settled {
+		a.settled[outputAddr{s.Scope, s.Name}] = s.Value
+	}
 	for _, d := range p.Deferred {
 		if !d.Deletion {
 			a.held[d.Address] = d

@@ -24,6 +24,7 @@ func (p *planner) planData(it *instance) (cty.Value, *plan.Change, bool) {
 		return cty.NilVal, nil, false
 	}
 	c := it.newChange(plan.Read)
+	c.Advisory = it.Advisory
 	switch {
 	case !it.bare.IsWhollyKnown():
 		c.Reason = plan.ReadConfigUnknown
@@ -89,17 +90,20 @@ func (a *applier) visitData(it *instance) {
 		}
 		return
 	}
-	var before []*signal
-	if it.Advisory {
-		before = []*signal{&a.allChanged}
-	}
-	a.after(nil, before, func() {
-		if value, ok := a.readData(it); ok {
+	read := func() bool {
+		value, ok := a.readData(it)
+		if ok {
 			it.finish(value, c)
 		} else if it.Advisory {
 			it.finishUnknown()
 		}
-	})
+		return ok
+	}
+	if it.Advisory {
+		a.after(nil, []*signal{&a.allChanged}, func() { read() })
+	} else {
+		a.inTurn(c, read)
+	}
 }
 
 func (a *applier) readData(it *instance) (cty.Value, bool) {

@@ -182,6 +182,9 @@ func (w *walk) evaluate(n *node, f facts) {
 			w.fail(n, f)
 			return
 		}
+		if value, ok := w.settled[outputAddr{n.scope.addr.String(), n.Output.Name}]; ok {
+			output.Value = value
+		}
 		n.output, n.value = &output, output.Value
 		w.send(&n.ready, f)
 	case n.Call != nil:

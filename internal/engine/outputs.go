@@ -160,3 +160,20 @@ func sameOutput(a, b state.Output) bool {
 	return a.Sensitive == b.Sensitive && a.Description == b.Description && a.Error == b.Error &&
 		a.Value.RawEquals(b.Value) && a.Current().RawEquals(b.Current())
 }
+
+// settled appends the outputs in and below s that apply must keep. An expression
+// can give another answer once more is known, and the plan is built on this one.
+func (s *scope) settled(list []plan.Settled) []plan.Settled {
+	for i := range s.nodes {
+		n := &s.nodes[i]
+		if n.output != nil && n.Output.Settles && n.value.IsWhollyKnown() && (!mark.Any(n.value) || !n.value.HasMarkDeep(mark.Ephemeral)) {
+			list = append(list, plan.Settled{Scope: s.addr.String(), Name: n.Output.Name, Value: n.value})
+		}
+		for _, child := range n.children {
+			list = child.settled(list)
+		}
+	}
+	return list
+}
+
+type outputAddr struct{ scope, name string }

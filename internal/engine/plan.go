@@ -128,6 +128,9 @@ func (p *planner) plan() (*plan.Plan, hcl.Diagnostics) {
 	if p.request.Mode == plan.Normal {
 		made.Deferred = slices.SortedFunc(slices.Values(p.deferrals), func(a, b plan.Deferral) int { return addr.Natural(a.Address, b.Address) })
 	}
+	if sound && p.request.Mode == plan.Normal && !made.Empty() {
+		made.Settled = p.root.settled(nil)
+	}
 	return made, p.end()
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"hearth/internal/addr"
 	"hearth/internal/diag"
@@ -45,6 +46,8 @@ type walk struct {
 	passive bool
 	// held lists the addresses that the plan being applied deferred.
 	held map[string]plan.Deferral
+	// settled has the values that the plan being applied fixed.
+	settled map[outputAddr]cty.Value
 
 	mu        sync.Mutex
 	deferrals []plan.Deferral

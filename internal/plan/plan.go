@@ -49,6 +49,8 @@ type Plan struct {
 	// Drift has what refresh found changed (Update) or gone (Delete).
 	Drift   []*Change
 	Outputs []*OutputChange
+	// Settled has the outputs, of any scope, whose values apply must keep.
+	Settled []Settled
 	// Deferred is what a later round must plan.
 	Deferred []Deferral
 	// Recovered says how each intent that a crash left open was settled.
@@ -119,6 +121,8 @@ type Change struct {
 	KeepOld bool
 	// DataLoss says what an update in place destroys.
 	DataLoss string
+	// Advisory marks the read of a check, which comes after every change.
+	Advisory bool
 	// Container changes stand for a nested stack or a group, and are not counted.
 	Container bool
 
@@ -138,6 +142,14 @@ type OutputChange struct {
 	// Before and After have no marks.
 	Before, After                   cty.Value
 	BeforeSensitive, AfterSensitive bool
+}
+
+// Settled is an output that was wholly known in the plan.
+type Settled struct {
+	// Scope is spelt as addr.Scope.String does.
+	Scope, Name string
+	// Value carries sensitive marks.
+	Value cty.Value
 }
 
 // Deferral names a part of the program that cannot be planned yet.

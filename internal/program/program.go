@@ -104,6 +104,8 @@ type Output struct {
 	Eval func(Env) (state.Output, hcl.Diagnostics)
 	// OmitNull leaves a null output out of the state.
 	OmitNull bool
+	// Settles makes apply keep the value that the plan had, if that was wholly known.
+	Settles bool
 }
 
 // Call makes instances of a module, whose nodes interleave freely with the caller's.

@@ -32,7 +32,10 @@ func Spread(changes []*plan.Change, stored *state.State) {
 		if it.change == nil {
 			return nil
 		}
-		createFirst(it.change)
+		// As with the peers, a Terraform object that has left the program keeps its stored setting.
+		if it.action() != plan.Delete || it.change.Addr.Resource.Type == "" {
+			createFirst(it.change)
+		}
 		return needs(it)
 	})
 }

@@ -46,7 +46,7 @@ func (it *item) removes() bool {
 // makes reports whether an object is created or updated.
 func (it *item) makes() bool {
 	a := it.action()
-	return a == plan.Create || a == plan.Update || a.Replaces()
+	return a == plan.Create || a == plan.Update || a == plan.Read || a.Replaces()
 }
 
 // index holds the managed objects of a plan, by what they can be depended on as.
@@ -59,7 +59,9 @@ func newIndex(changes []*plan.Change, stored *state.State) *index {
 	x := &index{members: map[string][]*item{}}
 	var names Namer
 	add := func(key state.Key, it *item) {
-		if key.Addr.Resource.Mode != addr.Managed {
+		// A Terraform read that waits for apply is ordered like a create.
+		read := it.action() == plan.Read && !it.change.Advisory && key.Addr.Resource.Type != ""
+		if key.Addr.Resource.Mode != addr.Managed && !read {
 			return
 		}
 		it.names = names.Of(key.Addr)

@@ -76,6 +76,7 @@ func codeContents(c *codec.Coder, f *contents) {
 	codec.Slice(c, &p.Changes, codec.Each(codeChange))
 	codec.Slice(c, &p.Drift, codec.Each(codeChange))
 	codec.Slice(c, &p.Outputs, codec.Each(codeOutput))
+	codec.Slice(c, &p.Settled, codeSettled)
 	codec.Slice(c, &p.Deferred, codeDeferral)
 	codec.Slice(c, &p.Recovered, codeRecovery)
 	codec.Slice(c, &p.Checks, codec.Check)
@@ -108,7 +109,7 @@ func codeChange(c *codec.Coder, change *plan.Change) {
 	codec.Bytes(c, &change.Private)
 	codec.Slice(c, &change.Dependencies, codec.Name)
 	codec.Slice(c, &change.ProviderNeeds, codec.Name)
-	codec.Flags(c, &change.MayReplace, &change.KeepOld, &change.Container, &change.CreateBeforeDestroy, &change.Retain, &change.Validated)
+	codec.Flags(c, &change.MayReplace, &change.KeepOld, &change.Container, &change.CreateBeforeDestroy, &change.Retain, &change.Validated, &change.Advisory)
 }
 
 func codeOutput(c *codec.Coder, o *plan.OutputChange) {
@@ -117,6 +118,12 @@ func codeOutput(c *codec.Coder, o *plan.OutputChange) {
 	codec.Value(c, &o.Before)
 	codec.Value(c, &o.After)
 	codec.Flags(c, &o.BeforeSensitive, &o.AfterSensitive)
+}
+
+func codeSettled(c *codec.Coder, s *plan.Settled) {
+	codec.Name(c, &s.Scope)
+	codec.Name(c, &s.Name)
+	codec.Value(c, &s.Value)
 }
 
 func codeDeferral(c *codec.Coder, d *plan.Deferral) {
