@@ -32,7 +32,7 @@ type Request struct {
 	// Settled instances were changed by an earlier round of this run, and are left
 	// as they are, so that what differs in every plan is not changed twice. It is not saved.
 	Settled map[addr.Instance]bool
-	// KeepRestless leaves alone what is otherwise replaced whenever anything changes. It is not saved.
+	// KeepRestless leaves alone what is otherwise replaced whenever anything changes.
 	KeepRestless bool
 }
 

@@ -88,7 +88,7 @@ func parseTime(text string) (time.Time, error) { return time.Parse(time.RFC3339N
 
 func codeRequest(c *codec.Coder, r *plan.Request) {
 	codec.Enum(c, &r.Mode, plan.RefreshOnly)
-	codec.Flags(c, &r.SkipRefresh)
+	codec.Flags(c, &r.SkipRefresh, &r.KeepRestless)
 	codec.Slice(c, &r.Targets, codec.String)
 	codec.Slice(c, &r.Excludes, codec.String)
 	codec.Slice(c, &r.Replace, codec.Instance)

@@ -3,6 +3,7 @@ package signalled
 import (
 	"cmp"
 	"context"
+	"maps"
 
 	"hearth/internal/heat/schema"
 	"hearth/internal/heat/value"
@@ -70,12 +71,10 @@ func (s *Setting) polling(base native.Type) *native.Type {
 		}
 		return s.Revoke(ctx, signal.Token(r.Data[tokenKey]).ID())
 	}
-	t.Attributes = map[string]native.Attribute{agentAttribute: {ChangedBy: []string{pollTransport, "metadata"}}}
-	for name, a := range base.Attributes {
-		if name != agentAttribute {
-			t.Attributes[name] = a
-		}
-	}
+	t.Attributes = map[string]native.Attribute{}
+	maps.Copy(t.Attributes, base.Attributes)
+	// It is kept only if something reads it, or it would show in every change of metadata.
+	t.Attributes[agentAttribute] = native.Attribute{Costly: true, ChangedBy: []string{pollTransport, "metadata"}}
 	return &t
 }
 

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"hearth/internal/heat/schema"
@@ -30,6 +31,8 @@ type Setting struct {
 	Patience time.Duration
 	// ServerGone reports whether the cloud says that a server no longer exists.
 	ServerGone func(ctx context.Context, id string) bool
+
+	waiters atomic.Int64
 }
 
 const (
@@ -112,6 +115,9 @@ var (
 	errTimedOut    = errors.New("timed out")
 )
 
+// restPerWaiter bounds the checks that a stack makes in a second, although each signal wakes all who wait in it.
+const restPerWaiter = 2 * time.Millisecond
+
 // await calls check whenever something may have come, until it is done. A limit of 0 is none.
 func (s *Setting) await(ctx context.Context, limit time.Duration, check func() (bool, error)) (err error) {
 	waiting, stop := context.WithCancelCause(ctx)
@@ -126,7 +132,20 @@ func (s *Setting) await(ctx context.Context, limit time.Duration, check func() (
 		case <-waiting.Done():
 		}
 	}()
-	provider.Idle(ctx, func() { err = s.Store.Await(waiting, s.StackID, check) })
+	s.waiters.Add(1)
+	defer s.waiters.Add(-1)
+	provider.Idle(ctx, func() {
+		err = s.Store.Await(waiting, s.StackID, func() (bool, error) {
+			done, err := check()
+			if !done && err == nil {
+				select {
+				case <-time.After(time.Duration(s.waiters.Load()) * restPerWaiter):
+				case <-waiting.Done():
+				}
+			}
+			return done, err
+		})
+	})
 	return err
 }
 
