@@ -69,6 +69,19 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 	c.get("/software_configs/" + config)
 }
 
+func TestReadersSeeNoSecrets(t *testing.T) {
+	t.Parallel()
+	c := newSite(t, newSmallCloud(t).variables()...).serve("-keystone").as(owner, "ours")
+	path := c.create("web", "heat_template_version: rocky\nresources: {r: {type: OS::Heat::RandomString}}\noutputs: {o: {value: {get_attr: [r, value]}}}", nil)
+	secret := c.await(path, "CREATE_COMPLETE").str("stack.outputs.0.output_value")
+	for _, part := range []string{"", "/outputs/o", "/resources/r?with_attr=value", "/resources?with_detail=true"} {
+		contains(t, c.get(path+part).text, secret)
+		if strings.Contains(c.as(reader, "ours").get(path+part).text, secret) {
+			t.Errorf("a reader sees a secret in %q", part)
+		}
+	}
+}
+
 func TestWorkRunsAsTheCaller(t *testing.T) {
 	t.Parallel()
 	cloud := newSmallCloud(t)

@@ -267,7 +267,7 @@ func (c client) remove(path string) {
 		if r.str("stack.stack_status") == "DELETE_FAILED" {
 			c.Fatal(r.text)
 		}
-		if r.status != http.StatusNotFound {
+		if r.str("stack.stack_status") != "DELETE_COMPLETE" {
 			return fmt.Sprint("not deleted: ", err, r.text)
 		}
 		return ""

@@ -222,6 +222,12 @@ func TestLists(t *testing.T) {
 	next := c.get(c.get("/stacks?limit=2&with_count=true").str("links.0.href"))
 	equal(t, next.list("[stacks.0.stack_name,stacks.#,count]"), []string{"b", "1", "3"})
 
+	first := c.get("/stacks?limit=2")
+	c.remove("/stacks/a/" + first.str("stacks.1.id"))
+	equal(t, c.get(first.str("links.0.href")).list("stacks.#.stack_name"), []string{"b"})
+	equal(t, c.get("/stacks?show_deleted=true").list("stacks.#.stack_status"), []string{"CREATE_COMPLETE", "DELETE_COMPLETE", "CREATE_COMPLETE"})
+	equal(t, c.as(sharedToken, "other").get("/stacks?show_deleted=true").str("stacks.#"), "0")
+
 	ids := c.get(path + "/events?sort_dir=asc").list("events.#.id")
 	equal(t, c.get(path+"/events?sort_dir=asc&limit=2&marker="+ids[1]).list("events.#.id"), ids[2:4])
 	equal(t, c.get(path+"/events?sort_dir=asc&resource_name=c&marker="+ids[1]).list("events.#.id"), ids[5:])

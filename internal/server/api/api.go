@@ -62,7 +62,7 @@ func Routes() []Route {
 		get("/stacks/detail", listStacksInDetail),
 		writes(post, "/stacks", http.StatusCreated, createStack),
 		reads(post, "/stacks/preview", previewCreate),
-		get(stackPath, onStack(showStack)),
+		get(stackPath, showStack),
 		writes(put, stackPath, http.StatusAccepted, onRoot(updateStack)),
 		writes(patch, stackPath, http.StatusAccepted, onRoot(updateStack)),
 		writes(put, stackPath+"/preview", http.StatusOK, onRoot(previewUpdate)),

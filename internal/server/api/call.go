@@ -16,6 +16,7 @@ import (
 
 	"hearth/internal/heat/value"
 	"hearth/internal/stack"
+	"hearth/internal/state/sqlstore"
 )
 
 // call is one request, from a caller who may make it.
@@ -112,12 +113,14 @@ func lookUp(rest string) handler {
 		if strings.HasPrefix(name, "arn:") {
 			name = name[strings.LastIndexByte(name, '/')+1:]
 		}
-		l, err := c.Service.Find(c.Context(), c.who, name)
-		if err != nil {
+		var s sqlstore.Stack
+		if l, err := c.Service.Find(c.Context(), c.who, name); err == nil {
+			s = l.Record
+		} else if s, err = c.deleted(name, err); err != nil {
 			return nil, err
 		}
 		c.status = http.StatusFound
-		c.header.Set("Location", strings.TrimSuffix(c.levelURL(l)+rest+"?"+c.URL.Query().Encode(), "?"))
+		c.header.Set("Location", strings.TrimSuffix(c.stackURL(s.Name, s.ID)+rest+"?"+c.URL.Query().Encode(), "?"))
 		return nil, nil
 	}
 }
@@ -262,6 +265,14 @@ func concealed(v value.Value) value.Value {
 		return value.String(masked)
 	}
 	return revealed(v.Map(concealed))
+}
+
+// forCaller keeps secrets from a reader, whom a password or a signal's URL would let do more than read.
+func (c *call) forCaller(v value.Value) value.Value {
+	if c.who.ReadOnly {
+		return concealed(v)
+	}
+	return revealed(v)
 }
 
 func orEmpty(v value.Value) value.Value {

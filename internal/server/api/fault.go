@@ -38,6 +38,11 @@ func notFound(what, name string) error {
 	return &stack.Refusal{Kind: stack.NotFound, Message: fmt.Sprintf("The %s (%s) could not be found.", what, name)}
 }
 
+func isMissing(err error) bool {
+	refusal, ok := errors.AsType[*stack.Refusal](err)
+	return ok && refusal.Kind == stack.NotFound
+}
+
 func faultOf(err error) *fault {
 	if refusal, ok := errors.AsType[*stack.Refusal](err); ok {
 		f := &fault{http.StatusBadRequest, refusal.Kind, refusal.Message}

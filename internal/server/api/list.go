@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"errors"
 	"math"
 	"net/http"
 	"slices"
@@ -33,8 +32,7 @@ func listStacks(c *call) (any, error) {
 	if a.flag("global_tenant") && !c.who.Everywhere {
 		return nil, Fault(http.StatusForbidden, "A project sees only its own stacks.")
 	}
-	a.flag("show_deleted") // neither kind exists
-	a.flag("show_hidden")
+	a.flag("show_hidden") // none is
 	var filter sqlstore.Filter
 	limit := a.number("limit", 0)
 	if len(a.Values) == 1 {
@@ -44,10 +42,20 @@ func listStacks(c *call) (any, error) {
 		filter.Name = names[0]
 	}
 	all, err := c.stacks(filter, a.flag("show_nested"))
+	// A client may delete each page before it asks for the next, so a marker still has its place.
+	marker, deleted := a.Get("marker"), sqlstore.Filter{Deleted: true}
+	if !a.flag("show_deleted") {
+		deleted.FirstID, deleted.LastID = marker, marker
+	}
+	if err == nil && (a.flag("show_deleted") || marker != "") {
+		var gone []listed
+		gone, err = c.stacks(deleted, false)
+		all = append(all, gone...)
+	}
 	if err != nil {
 		return nil, err
 	}
-	all = slices.DeleteFunc(all, func(s listed) bool { return !a.admitsStack(s) })
+	all = slices.DeleteFunc(all, func(s listed) bool { return !a.admitsStack(s) && s.ID != marker })
 	slices.SortFunc(all, stackKeys()["creation_time"])
 	ordered(a, all, stackKeys())
 	page := paged(a, all, func(s listed) string { return s.ID })
@@ -82,7 +90,7 @@ func (c *call) stacks(filter sqlstore.Filter, nested bool) ([]listed, error) {
 func (c *call) eachView(roots []sqlstore.Stack, visit func(*stack.View) error) error {
 	for _, root := range roots {
 		v, err := c.Service.View(c.Context(), root)
-		if refusal, ok := errors.AsType[*stack.Refusal](err); ok && refusal.Kind == stack.NotFound {
+		if isMissing(err) {
 			continue
 		} else if err == nil {
 			err = visit(v)

@@ -18,7 +18,7 @@ const noID = "None"
 
 // previewed is a resource in the form that Heat's previews have, which is not that of its lists.
 func (c *call) previewed(r *stack.Resource) object {
-	s, shown := r.Level.Record, resourceFacts(r, true)
+	s, shown := r.Level.Record, c.resourceFacts(r, true)
 	if s.Created.IsZero() || s.ID == "" {
 		s.ID = noID
 	}
@@ -29,7 +29,7 @@ func (c *call) previewed(r *stack.Resource) object {
 	maps.Copy(shown, object{
 		"resource_action": action, "resource_status": state, "stack_name": s.Name,
 		"resource_identity": identity("/resources/" + r.Name), "stack_identity": identity(""),
-		"attributes": concealed(attributes(r)), "metadata": value.EmptyMap(), "properties": value.EmptyMap(),
+		"attributes": concealed(c.attributes(r)), "metadata": value.EmptyMap(), "properties": value.EmptyMap(),
 	})
 	if r.Member != nil {
 		config := r.Member.Config()
@@ -71,7 +71,7 @@ func previewCreate(c *call) (any, error) {
 	shown := c.details(p.Root)
 	delete(shown, "stack_status")
 	delete(shown, "stack_status_reason")
-	shown["creation_time"], shown["outputs"] = stamp(time.Now()), each(p.Root.Outputs(), outputWithValue)
+	shown["creation_time"], shown["outputs"] = stamp(time.Now()), each(p.Root.Outputs(), c.outputWithValue)
 	shown["resources"], err = c.previewedTree(p.Root)
 	return object{"stack": shown}, err
 }

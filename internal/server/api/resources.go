@@ -9,7 +9,7 @@ import (
 )
 
 // resourceFacts are what the API and its previews both say of a resource.
-func resourceFacts(r *stack.Resource, inDetail bool) object {
+func (c *call) resourceFacts(r *stack.Resource, inDetail bool) object {
 	shown := object{
 		"resource_name": r.Name, "resource_type": r.Type, "physical_resource_id": r.ID(),
 		"resource_status": r.Status, "resource_status_reason": r.Reason,
@@ -22,24 +22,24 @@ func resourceFacts(r *stack.Resource, inDetail bool) object {
 		if shown["description"] = ""; r.Member != nil {
 			shown["description"] = r.Member.Description()
 		}
-		shown["attributes"] = attributes(r)
+		shown["attributes"] = c.attributes(r)
 	}
 	return shown
 }
 
 // attributes are, as in Heat, the object as its service shows it if that is at hand, and otherwise the type's own.
-func attributes(r *stack.Resource) value.Value {
+func (c *call) attributes(r *stack.Resource) value.Value {
 	if show := r.Stored("attributes", "show"); show.Kind() == value.KindMap {
-		return revealed(show)
+		return c.forCaller(show)
 	}
 	if r.Member == nil {
-		return orEmpty(revealed(r.Stored("attributes")))
+		return orEmpty(c.forCaller(r.Stored("attributes")))
 	}
-	return orEmpty(revealed(r.Member.Attributes()))
+	return orEmpty(c.forCaller(r.Member.Attributes()))
 }
 
 func (c *call) resource(r *stack.Resource, inDetail bool) object {
-	shown := resourceFacts(r, inDetail)
+	shown := c.resourceFacts(r, inDetail)
 	links := []link{{c.resourceURL(r.Level, r.Name), "self"}, {c.levelURL(r.Level), "stack"}}
 	if r.Object != nil && r.Inside() != nil {
 		links = append(links, link{c.levelURL(r.Inside()), "nested"})
@@ -69,10 +69,10 @@ func listResources(c *call, l *stack.Level) (any, error) {
 }
 
 func showResource(c *call, r *stack.Resource) (any, error) {
-	shown, all := c.resource(r, true), attributes(r)
+	shown, all := c.resource(r, true), c.attributes(r)
 	for _, name := range c.URL.Query()["with_attr"] {
 		if _, ok := all.Lookup(name); !ok {
-			all = all.With(name, revealed(r.Stored("attributes", name)))
+			all = all.With(name, c.forCaller(r.Stored("attributes", name)))
 		}
 	}
 	shown["attributes"] = all

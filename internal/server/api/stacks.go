@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"hearth/internal/heat/schema"
 	"hearth/internal/heat/value"
@@ -27,10 +28,14 @@ func statusReason(status, reason string) string {
 
 // summary is a stack as a list shows it.
 func (c *call) summary(s sqlstore.Stack, parentID string) object {
+	var deleted time.Time
+	if s.Status == stack.ActionDelete+stack.Complete {
+		deleted = s.Updated
+	}
 	return object{
 		"id": s.ID, "links": []link{{c.stackURL(s.Name, s.ID), "self"}}, "stack_name": s.Name, "description": "",
 		"stack_status": s.Status, "stack_status_reason": statusReason(s.Status, s.Reason),
-		"creation_time": stamp(s.Created), "updated_time": stamp(s.Details.Changed), "deletion_time": nil,
+		"creation_time": stamp(s.Created), "updated_time": stamp(s.Details.Changed), "deletion_time": stamp(deleted),
 		"stack_owner": orNull(s.Details.Owner), "parent": orNull(parentID), "stack_user_project_id": nil, "tags": s.Tags,
 	}
 }
@@ -86,10 +91,29 @@ func (c *call) parameters(l *stack.Level) map[string]string {
 	return shown
 }
 
-func showStack(c *call, l *stack.Level) (any, error) {
+// deleted returns the stack with an ID if that was destroyed lately, and else the error of not finding it.
+func (c *call) deleted(id string, missing error) (sqlstore.Stack, error) {
+	if isMissing(missing) {
+		if found, err := c.Service.List(c.Context(), c.who, sqlstore.Filter{Deleted: true, FirstID: id, LastID: id}); err == nil && len(found) == 1 && id != "" {
+			return found[0], nil
+		}
+	}
+	return sqlstore.Stack{}, missing
+}
+
+func showStack(c *call) (any, error) {
+	shown, err := onStack(showLiveStack)(c)
+	if err == nil {
+		return shown, nil
+	}
+	s, err := c.deleted(c.PathValue("id"), err)
+	return object{"stack": c.summary(s, "")}, err
+}
+
+func showLiveStack(c *call, l *stack.Level) (any, error) {
 	a, shown := c.arguments(), c.details(l)
 	if a.boolean("resolve_outputs", a.Get("resolve_outputs"), true) {
-		shown["outputs"] = each(l.Outputs(), outputWithValue)
+		shown["outputs"] = each(l.Outputs(), c.outputWithValue)
 	}
 	return object{"stack": shown}, a.err
 }
@@ -98,10 +122,10 @@ func output(o stack.Output) object {
 	return object{"output_key": o.Name, "description": cmp.Or(o.Description, "No description given")}
 }
 
-// outputWithValue shows a secret too: an output is how a template hands one to its owner.
-func outputWithValue(o stack.Output) object {
+// outputWithValue may show a secret: an output is how a template hands one to its owner.
+func (c *call) outputWithValue(o stack.Output) object {
 	shown := output(o)
-	if shown["output_value"] = revealed(o.Value); o.Error != "" {
+	if shown["output_value"] = c.forCaller(o.Value); o.Error != "" {
 		shown["output_value"], shown["output_error"] = nil, o.Error
 	}
 	return shown
@@ -117,7 +141,7 @@ func showOutput(c *call, l *stack.Level) (any, error) {
 	if i < 0 {
 		return nil, notFound("Output", c.PathValue("key"))
 	}
-	return object{"output": outputWithValue(outputs[i])}, nil
+	return object{"output": c.outputWithValue(outputs[i])}, nil
 }
 
 func createStack(c *call) (any, error) {

@@ -83,6 +83,16 @@ CREATE TABLE inbox (
 	PRIMARY KEY (stack_id, resource, kind, position)
 );
 
+CREATE TABLE deleted (
+	id      TEXT PRIMARY KEY,
+	project TEXT NOT NULL,
+	name    TEXT NOT NULL,
+	created BIGINT NOT NULL,
+	deleted BIGINT NOT NULL,
+	record  TEXT NOT NULL -- JSON
+);
+CREATE INDEX deleted_by_age ON deleted (deleted);
+
 CREATE TABLE jobs (
 	stack_id TEXT PRIMARY KEY REFERENCES stacks ON DELETE CASCADE,
 	seen     BIGINT NOT NULL, -- when a server last had it in hand

@@ -234,6 +234,9 @@ func (s *Session) Delete() error {
 	defer s.mu.Unlock()
 	err := s.transact(func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(s.ctx, `DELETE FROM stacks WHERE id = $1`, s.stack.ID)
+		if err == nil && s.stack.Status == "DELETE_IN_PROGRESS" { // and not just forgotten
+			err = bury(s.ctx, tx, s.stack)
+		}
 		return err
 	})
 	if err != nil {

@@ -64,6 +64,8 @@ type Filter struct {
 	FirstID, LastID string
 	// Newest, if not 0, selects that many of the stacks made last, and lists them in that order.
 	Newest int
+	// Deleted selects, in place of the stacks that exist, those that were destroyed lately. Updated says when.
+	Deleted bool
 }
 
 // List returns stacks by project and name.
@@ -99,7 +101,7 @@ func oneStack(ctx context.Context, q querier, name string, filter Filter) (Stack
 }
 
 func listStacks(ctx context.Context, q querier, filter Filter) ([]Stack, error) {
-	query := `SELECT id, project, name, status, reason, created, updated, tags, bindings, serial, good, details, ticket FROM stacks WHERE true`
+	query := ` WHERE true`
 	var args []any
 	where := func(test string, value any) {
 		args = append(args, value)
@@ -116,9 +118,14 @@ func listStacks(ctx context.Context, q querier, filter Filter) ([]Stack, error) 
 		where("id <=", filter.LastID)
 	}
 	if filter.Newest > 0 {
-		return collect(ctx, q, scanStack, fmt.Sprintf("%s ORDER BY created DESC LIMIT %d", query, filter.Newest), args...)
+		query += fmt.Sprintf(` ORDER BY created DESC LIMIT %d`, filter.Newest)
+	} else {
+		query += ` ORDER BY project, name`
 	}
-	return collect(ctx, q, scanStack, query+` ORDER BY project, name`, args...)
+	if filter.Deleted {
+		return listDeleted(ctx, q, query, args...)
+	}
+	return collect(ctx, q, scanStack, `SELECT id, project, name, status, reason, created, updated, tags, bindings, serial, good, details, ticket FROM stacks`+query, args...)
 }
 
 func scanStack(rows *sql.Rows, s *Stack) error {

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,7 +19,7 @@ from .measure import TOOLS, Bench, header, row, sourced
 
 CLIENTS = 50
 STACKS = 100
-READS = 500
+READS = 300
 TEMPLATE = {
     "heat_template_version": "rocky",
     "resources": {
@@ -47,12 +48,14 @@ class Service:
             raise SystemExit(f"{method} {self.url.netloc}{path}: {response.status} {data!r}")
         return json.loads(data or "null")
 
-    def await_count(self, query: str, wanted: int) -> None:
+    def settle(self, wanted: list[str]) -> None:
+        """Wait until no stack is in progress, and check the statuses that they are left in."""
         began = time.perf_counter()
-        while self.call("GET", f"/stacks?{query}&limit=1&with_count=true")["count"] != wanted:
-            if failed := self.call("GET", f"/stacks?{query.partition('&')[0]}&status=FAILED")["stacks"]:
-                raise SystemExit(f"{self.url.netloc}: {failed[0]['stack_status_reason']}")
+        while self.call("GET", "/stacks?status=IN_PROGRESS&limit=1")["stacks"]:
             time.sleep(max(0.02, (time.perf_counter() - began) / 50))
+        gone = "DELETE_COMPLETE"  # which Heat goes on listing for a while
+        if (found := [stack["stack_status"] for stack in self.call("GET", "/stacks")["stacks"] if stack["stack_status"] != gone]) != wanted:
+            raise SystemExit(f"{self.url.netloc} has {Counter(found)}, not {Counter(wanted)}")
 
     def latency(self, path: str) -> float:
         began = time.perf_counter()
@@ -61,21 +64,20 @@ class Service:
 
     def figures(self) -> list[float]:
         """Stacks made a second, and the median milliseconds of a list and of a show."""
-        tag = f"bench-serve-{os.getpid()}"
+        prefix = f"bench-serve-{os.getpid()}"
 
         def create(n: int) -> str:
-            made = self.call("POST", "/stacks", {"stack_name": f"{tag}-{n}", "template": TEMPLATE, "tags": tag})
-            return f"/stacks/{tag}-{n}/{made['stack']['id']}"
+            made = self.call("POST", "/stacks", {"stack_name": f"{prefix}-{n}", "template": TEMPLATE})
+            return f"/stacks/{prefix}-{n}/{made['stack']['id']}"
 
-        self.call("GET", "/stacks")  # so that the token is cached
         began = time.perf_counter()
         paths = at_once(create, range(STACKS))
-        self.await_count(f"tags={tag}&status=CREATE_COMPLETE", STACKS)
+        self.settle(["CREATE_COMPLETE"] * STACKS)
         rate = STACKS / (time.perf_counter() - began)
         lists = at_once(self.latency, ["/stacks"] * READS)
         shows = at_once(self.latency, (paths * READS)[:READS])
         at_once(lambda path: self.call("DELETE", path), paths)
-        self.await_count(f"tags={tag}", 0)
+        self.settle([])
         return [rate, 1000 * median(lists), 1000 * median(shows)]
 
 
@@ -107,7 +109,7 @@ def against_heat(bench: Bench) -> None:
             api = next(line.split()[1] for line in server.stdout or () if line.startswith("API:"))
             services = [Service(url, heat.token) for url in (api % {"project_id": heat.url.rpartition("/")[2]}, heat.url)]
             for service in services:
-                service.call("GET", "/stacks")
+                service.settle([])
             idle = resident_megabytes(str(server.pid)), sum(map(resident_megabytes, heat.sessions))
             ours, theirs = ([median(column) for column in zip(*(s.figures() for _ in range(bench.runs)))] for s in services)
         finally:
