@@ -35,6 +35,7 @@ func sharedSite(t *testing.T) (*site, *smallCloud) {
 
 // HEARTH_KILL_STACKS=1000 gives the full test.
 func TestServersAreKilled(t *testing.T) {
+	t.Parallel()
 	count, err := strconv.Atoi(cmp.Or(os.Getenv("HEARTH_KILL_STACKS"), "60"))
 	check(t, err)
 	s, cloud := sharedSite(t)
@@ -66,14 +67,17 @@ func TestServersAreKilled(t *testing.T) {
 	t.Cleanup(posting.Wait)
 
 	kills, finished := 0, 0
-	for moved := time.Now(); finished < count; kills++ {
+	for moved := time.Now(); finished < count; {
 		time.Sleep(min(time.Duration(kills+1), 3) * time.Second)
-		_ = fleet[kills%3].signal(syscall.SIGKILL)
-		fresh := start()
-		mu.Lock()
-		fleet[kills%3] = fresh
-		mu.Unlock()
-		c := fresh.as(owner, "ours")
+		// Proving that a create was lost takes 15 s, so the last few need a server to live that long.
+		if time.Since(moved) < 10*time.Second {
+			_ = fleet[kills%3].signal(syscall.SIGKILL)
+			fresh := start()
+			mu.Lock()
+			fleet[kills%3], kills = fresh, kills+1
+			mu.Unlock()
+		}
+		c := anyServer()
 		if failed := c.get("/stacks?status=FAILED"); failed.str("stacks.#") != "0" {
 			t.Fatal(failed.str("stacks.0"))
 		}

@@ -207,6 +207,9 @@ func (s *Session) putStatus(tx *sql.Tx, stack Stack) error {
 		events = append(events, statusEvent(stack))
 	}
 	err := putStack(s.ctx, tx, stack, s.exists)
+	if err == nil && s.good && s.started { // or a crash before Close would leave a complete stack to roll back too far
+		_, err = tx.ExecContext(s.ctx, `UPDATE stacks SET good = serial + 1 WHERE id = $1`, stack.ID)
+	}
 	if err == nil && !stack.InProgress() && stack.Ticket > 0 {
 		_, err = tx.ExecContext(s.ctx, `DELETE FROM jobs WHERE stack_id = $1`, stack.ID)
 	}
