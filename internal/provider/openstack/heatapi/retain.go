@@ -23,7 +23,8 @@ func (t *Tree) Retain(ctx context.Context) error {
 }
 
 // retain updates one stack, which has stacks inside it down to depth.
-func (s Stack) retain(ctx context.Context, depth int) error {
+func (t *Tree) retain(ctx context.Context, depth int) error {
+	s := t.Stack
 	summary, err := s.atRest(ctx)
 	if err != nil {
 		return err
@@ -37,6 +38,9 @@ func (s Stack) retain(ctx context.Context, depth int) error {
 		return err
 	} else if reply.Get("snapshots").Len() > 0 {
 		return fmt.Errorf("the stack %s has snapshots, which Heat would delete with it; save what you need of them, and delete them first", s.Name)
+	}
+	if template, err = t.quieten(ctx, template); err != nil {
+		return err
 	}
 	rules := cloud.Doc{}
 	for range depth {
@@ -63,10 +67,7 @@ func (s Stack) retaining(ctx context.Context, summary Summary) (template value.V
 	if template, err = s.Template(ctx); err != nil {
 		return template, false, err
 	}
-	section, key := "resources", "deletion_policy"
-	if template.Get("heat_template_version").IsNull() {
-		section, key = "Resources", "DeletionPolicy"
-	}
+	section, key, _ := spelling(template)
 	// After a failure, a resource may still follow an earlier template.
 	inForce = Sound(summary.Status)
 	var resources value.Builder
@@ -75,6 +76,49 @@ func (s Stack) retaining(ctx context.Context, summary Summary) (template value.V
 		resources.Set(name, r.With(key, value.String("Retain")))
 	}
 	return template.With(section, resources.Map()), inForce, nil
+}
+
+// spelling gives a template's names for its resources, and for their deletion policy and properties.
+func spelling(template value.Value) (section, policy, properties string) {
+	if template.Get("heat_template_version").IsNull() {
+		return "Resources", "DeletionPolicy", "Properties"
+	}
+	return "resources", "deletion_policy", "properties"
+}
+
+// quieten takes the action UPDATE from each software deployment, which a change of policy alone would run on its server.
+func (t *Tree) quieten(ctx context.Context, template value.Value) (value.Value, error) {
+	section, _, key := spelling(template)
+	reply, err := t.fetch(ctx, cloud.Request{Service: cloud.Orchestration, Method: http.MethodGet, Path: "software_deployments"})
+	if err != nil {
+		return template, err
+	}
+	configOf := map[string]string{}
+	for _, d := range reply.Get("software_deployments").Items() {
+		configOf[d.Get("id").AsString()] = d.Get("config_id").AsString()
+	}
+	resources := template.Get(section)
+	for _, r := range t.Resources {
+		// A type may be an alias, and a deployment that has never run has no record.
+		config, recorded := configOf[r.ID]
+		if !recorded && r.Type != "OS::Heat::SoftwareDeployment" && r.Type != "OS::Heat::StructuredDeployment" {
+			continue
+		}
+		group := "component"
+		if recorded {
+			reply, err := t.fetch(ctx, cloud.Request{Service: cloud.Orchestration, Method: http.MethodGet, Path: cloud.Path("software_configs", config)})
+			if err != nil {
+				return template, err
+			}
+			group = reply.Get("software_config").Get("group").AsString()
+		}
+		properties := resources.Get(r.Name).Get(key).With("actions", value.Strings([]string{"CREATE"}))
+		if group == "component" { // its config chooses the actions
+			properties = properties.Without("config")
+		}
+		resources = resources.With(r.Name, resources.Get(r.Name).With(key, properties))
+	}
+	return template.With(section, resources), nil
 }
 
 func (s Stack) atRest(ctx context.Context) (Summary, error) {
