@@ -37,7 +37,7 @@ func runCorpus(t *testing.T, withCloud bool) {
 	c := &corpusRun{root: os.Getenv("HEARTH_CORPUS"), wanted: count(t, "HEARTH_CLOUD_CORPUS", 1), verdicts: os.Getenv("HEARTH_CLOUD_VERDICTS")}
 	c.queue = c.candidates(t, withCloud)
 	t.Run("workers", func(t *testing.T) {
-		for i := range min(c.wanted, 4) {
+		for i := range min(c.wanted, 2) {
 			t.Run(fmt.Sprint(i), func(t *testing.T) {
 				t.Parallel()
 				for site := newSite(t); ; {

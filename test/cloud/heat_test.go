@@ -7,7 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os/exec"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,16 +26,37 @@ const (
 	heatPatience                = 10 * time.Minute
 )
 
+var fileReference = regexp.MustCompile(`get_file"?:\s*["']?([^\s"'}]+)|type"?:\s*["']?(\S+\.(?:yaml|template))\b`)
+
+// gather reads a file and those that it refers to, under the names that Heat will look for.
+func gather(files map[string]string, name, path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	files[name] = string(text)
+	for _, match := range fileReference.FindAllStringSubmatch(files[name], -1) {
+		if name := match[1] + match[2]; files[name] == "" {
+			// The match may be in a comment. If not, Heat will say what is missing.
+			_ = gather(files, name, filepath.Join(filepath.Dir(path), name))
+		}
+	}
+	return nil
+}
+
 // heatCreate deploys the stack "test" with the real Heat, and returns it.
 func (w *workspace) heatCreate(template string, parameters ...string) (doc, error) {
-	args := []string{"stack", "create", "test", "-t", template}
-	for _, p := range parameters {
-		args = append(args, "--parameter", p)
+	files, given := map[string]string{}, doc{}
+	if err := gather(files, filepath.Base(template), template); err != nil {
+		return nil, err
 	}
-	cmd := exec.Command("openstack", args...)
-	cmd.Env = w.env
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("%s", out)
+	for _, p := range parameters {
+		name, text, _ := strings.Cut(p, "=")
+		given[name] = text
+	}
+	request := doc{"stack_name": "test", "template": files[filepath.Base(template)], "files": files, "parameters": given}
+	if _, err := call(w.client, orchestration, http.MethodPost, "stacks", request); err != nil {
+		return nil, err
 	}
 	return w.heatAwait("CREATE_COMPLETE")
 }

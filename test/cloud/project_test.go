@@ -107,21 +107,23 @@ var collections = []collection{
 
 // contents lists the project's objects by key, bar the security group that Neutron gives every project.
 func (p *project) contents() (map[string][]doc, error) {
-	all := map[string][]doc{}
-	for _, c := range collections {
+	lists, errs := make([][]doc, len(collections)), make([]error, len(collections))
+	var wg sync.WaitGroup
+	for i, c := range collections {
 		req := cloud.Request{Service: c.service, Path: c.path}
 		if c.service == cloud.Network || c.service == cloud.LoadBalancer {
 			req.Query = url.Values{"project_id": {p.id}}
 		}
-		docs, err := p.client.List(context.Background(), req, c.key)
-		if err != nil {
-			return nil, err
-		}
-		if docs = slices.DeleteFunc(docs, func(d doc) bool { return c.key == "security_groups" && d["name"] == "default" }); len(docs) > 0 {
+		wg.Go(func() { lists[i], errs[i] = p.client.List(context.Background(), req, c.key) })
+	}
+	wg.Wait()
+	all := map[string][]doc{}
+	for i, c := range collections {
+		if docs := slices.DeleteFunc(lists[i], func(d doc) bool { return c.key == "security_groups" && d["name"] == "default" }); len(docs) > 0 {
 			all[c.key] = docs
 		}
 	}
-	return all, nil
+	return all, errors.Join(errs...)
 }
 
 func tally(contents map[string][]doc) map[string]int {
