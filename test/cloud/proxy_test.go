@@ -100,10 +100,6 @@ func reset(http.ResponseWriter, *http.Request, func() *httptest.ResponseRecorder
 	panic(http.ErrAbortHandler)
 }
 
-func stall(_ http.ResponseWriter, r *http.Request, _ func() *httptest.ResponseRecorder) {
-	<-r.Context().Done()
-}
-
 // afterwards lets the cloud do the work, and then loses its answer.
 func afterwards(f fault) fault {
 	return func(w http.ResponseWriter, r *http.Request, forward func() *httptest.ResponseRecorder) {
