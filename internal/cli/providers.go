@@ -124,6 +124,8 @@ func showSchemas(ctx context.Context, inv *invocation) hcl.Diagnostics {
 		return diags
 	}
 	sources := n.root.Plugins.Sources(install.Request{Required: required, Stored: n.stored})
+	// Heat's types have schemas of another kind, which the command types shows.
+	sources = slices.DeleteFunc(sources, func(s addr.Source) bool { return s == addr.HeatSource || s == addr.OpenStackSource })
 	return append(diags, diag.FromError("Failed to load plugin schemas", describe.Write(ctx, inv.stdout, factory, sources))...)
 }
 

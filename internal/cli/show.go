@@ -110,7 +110,10 @@ func describeConfiguration(ctx context.Context, s *stack.Stack) (*outline.Config
 // showSaved needs neither the store nor the backend, only the providers' schemas.
 func (inv *invocation) showSaved(ctx context.Context, saved *stack.Saved) hcl.Diagnostics {
 	document := machine.Document{Version: config.Version}
-	if saved.Heat == nil {
+	if saved.Heat != nil {
+		s := inv.mixing().Schemas(ctx, saved)
+		document.Schemas, inv.atExit = s.Schema, append(inv.atExit, s.Close)
+	} else {
 		dir := inv.directory()
 		dir.Journal = stack.ReadOnly(saved.Plan.Prior)
 		s, diags := inv.openSubject(ctx, dir, opening{access: stack.Read, saved: saved})

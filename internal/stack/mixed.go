@@ -13,6 +13,7 @@ import (
 
 	"hearth/internal/addr"
 	"hearth/internal/diag"
+	"hearth/internal/engine"
 	"hearth/internal/environ"
 	"hearth/internal/install"
 	"hearth/internal/provider"
@@ -107,6 +108,13 @@ func (h Heat) mix(ctx context.Context, s *Stack) {
 		return earlier.Providers
 	})
 	s.providers = stack.plugins.factory(ctx, s.providers)
+}
+
+// Schemas returns a stack that has nothing but the providers of a saved Heat plan. The caller must close it.
+func (m *Mixing) Schemas(ctx context.Context, saved *Saved) *Stack {
+	p := m.plugins(func() json.RawMessage { return saved.Heat.Bundle.Providers })
+	e := engine.New(engine.Options{Providers: p.factory(ctx, heatProviders(nil))})
+	return &Stack{engine: e, closers: []io.Closer{e}}
 }
 
 // installPlugins puts the stack's providers in place, and their versions in its bundle.
