@@ -93,7 +93,7 @@ func (r *Resource) Wants(attribute string) bool { return r.digest(attribute) != 
 // Fetches reports whether the read in progress has any use for a costly attribute.
 func (r *Resource) Fetches(attribute string) bool {
 	old, stored := r.Attributes.Lookup(attribute)
-	return r.Wants(attribute) && !(stored && old.IsKnown() && r.keeps(attribute))
+	return r.Wants(attribute) && (!stored || !old.IsKnown() || !r.keeps(attribute))
 }
 
 func (r *Resource) digest(attribute string) string {

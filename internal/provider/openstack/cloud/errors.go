@@ -88,7 +88,7 @@ func describe(service Service, action string, err error) error {
 		return nil
 	}
 	if renewal, ok := errors.AsType[*gophercloud.ErrUnableToReauthenticate](err); ok {
-		e := describe(Keystone, "renew the token", renewal.ErrReauth).(*Error)
+		e, _ := errors.AsType[*Error](describe(Keystone, "renew the token", renewal.ErrReauth))
 		e.unsent = true
 		return e
 	}

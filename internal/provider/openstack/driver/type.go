@@ -111,10 +111,10 @@ const (
 	Never
 )
 
-// Keep, as Field.Removed, leaves the member as it is.
+// Keep is the Field.Removed that leaves the member as it is.
 type Keep struct{}
 
-// Null, as Field.Removed, sends null.
+// Null is the Field.Removed that sends null.
 type Null struct{}
 
 // Field says how a property reaches the cloud.

@@ -93,7 +93,7 @@ func partsOf(text string) (parts []part, err error) {
 	}
 	for reader := multipart.NewReader(message.Body, params["boundary"]); ; {
 		p, err := reader.NextRawPart()
-		if err == io.EOF {
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the message was cut short
 			return parts, nil
 		} else if err != nil {
 			return nil, err
