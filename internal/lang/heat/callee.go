@@ -3,6 +3,7 @@ package heat
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -99,7 +100,7 @@ func (c *compiler) calleeName(at addr.Scope) string {
 		name += " " + step.Name + " " + step.Key.String()
 	}
 	return strings.Join(strings.FieldsFunc(name, func(r rune) bool {
-		return !(r == '_' || r == '.' || r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z')
+		return r > unicode.MaxASCII || r != '_' && r != '.' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	}), "-")
 }
 

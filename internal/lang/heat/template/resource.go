@@ -63,7 +63,9 @@ func (p *parser) resource(key, n *document.Node) *Resource {
 	r.DeletionPolicy = compile("deletion_policy", "DeletionPolicy", value.KindString)
 	r.DependsOn = p.names(field("depends_on", "DependsOn"))
 	if p.Version.IsHOT() {
-		r.Providers = p.names(field("provider", ""))
+		if name, chosen := field("provider", ""); chosen.Kind() != value.KindNull {
+			r.Providers = p.names(name, chosen)
+		}
 	}
 	if name, description := field("description", "Description"); name != nil {
 		p.shaped(name, &expr.Expr{Node: description}, value.KindString)
