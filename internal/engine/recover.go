@@ -70,7 +70,7 @@ func (w *walk) findCreated(intent *state.Intent, settle func(*state.Intent, plan
 		}
 		finder, ok := own.Provider.(provider.Finder)
 		if !ok {
-			w.report(unsupported(h.addr, "finding "+intent.Key.String()))
+			w.report(unsupported(h.addr, "finding "+intent.String()))
 			return
 		}
 		found, diags := finder.Find(w.calls, own.subject, intent.Mark, intent.Note)
