@@ -66,7 +66,7 @@ type corpusRun struct {
 
 var (
 	cloudType = regexp.MustCompile(`(?i)type"?\s*:\s*["']?(OS::(Nova|Neutron|Cinder|Octavia|Swift|Designate)|AWS::EC2)::`)
-	// These wait for a guest, which devcloud lacks, or are tested with the server.
+	// These wait for a guest, which TestCorpusWithSignals plays.
 	needsSignals = regexp.MustCompile(`::(WaitCondition|SwiftSignal|SoftwareDeployment|StructuredDeployment|ScalingPolicy|IAM::)`)
 )
 
