@@ -49,7 +49,7 @@ func Once(ctx context.Context, attempt func() error, happened func() (bool, erro
 		if over {
 			wait = afterError
 		}
-		switch looking := cloud.Poll(ctx, wait, happened); {
+		switch looking := lookFor(ctx, wait, happened); {
 		case looking == nil:
 			return nil
 		case !over || !errors.Is(looking, cloud.ErrTimeout):
@@ -58,6 +58,19 @@ func Once(ctx context.Context, attempt func() error, happened func() (bool, erro
 			return err
 		}
 	}
+}
+
+// lookFor polls for at least wait. A cloud that is slow to list is slower still to create, so it gets longer.
+func lookFor(ctx context.Context, wait time.Duration, found func() (bool, error)) error {
+	const readsPerCreate, longest = 30, 2 * time.Minute
+	start := time.Now()
+	if done, err := found(); done || err != nil {
+		return err
+	}
+	if wait >= inFlight {
+		wait = min(max(wait, readsPerCreate*time.Since(start)), longest)
+	}
+	return cloud.Poll(ctx, wait, found)
 }
 
 // CreateOnce sends a create request to an API. search finds the object if the reply is lost.
@@ -229,7 +242,7 @@ func (o *Object) find(ctx context.Context) (complete bool, err error) {
 	if time.Since(o.memory.Began) < stale {
 		wait = inFlight
 	}
-	err = cloud.Poll(ctx, wait, func() (bool, error) { return o.happened(ctx) })
+	err = lookFor(ctx, wait, func() (bool, error) { return o.happened(ctx) })
 	o.memory.Began, o.memory.Before = time.Time{}, nil
 	if errors.Is(err, cloud.ErrTimeout) {
 		o.ID = ""
