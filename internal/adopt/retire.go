@@ -42,7 +42,9 @@ func Retire(ctx context.Context, client *cloud.Client, session *sqlstore.Session
 			return session.Save(record, nil)
 		})
 	}
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return diag.Error(nil, "Interrupted", "Heat may still hold the stack. Do not delete it there; retire it again.")
+	} else if err != nil {
 		return diag.Error(nil, notRetired, "%s.\n\nDo not delete the stack in Heat. Once this is put right, retire it again.", err)
 	}
 	return nil
