@@ -2,6 +2,7 @@
 package acceptance_test
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,7 +22,7 @@ func TestHeatExamples(t *testing.T) {
 	eachExample(t, false, func(t *testing.T, dir string) { passes(t, dir, scripttest.Options{}, "-mock") })
 }
 
-// eachExample calls check with a copy of each Terraform example, or of each Heat one.
+// eachExample calls check with a copy of each example that has Terraform code, or of each that has none.
 func eachExample(t *testing.T, terraform bool, check func(t *testing.T, dir string)) {
 	root := filepath.Join(scripttest.Root(t), "examples")
 	entries, err := os.ReadDir(root)
@@ -29,7 +30,9 @@ func eachExample(t *testing.T, terraform bool, check func(t *testing.T, dir stri
 		t.Fatal(err)
 	}
 	for _, entry := range entries {
-		if source := filepath.Join(root, entry.Name()); entry.IsDir() && stack.IsConfiguration(source) == terraform {
+		source := filepath.Join(root, entry.Name())
+		modules, _ := fs.Glob(os.DirFS(source), "*/*.tf") // the pattern is sound
+		if entry.IsDir() && (stack.IsConfiguration(source) || modules != nil) == terraform {
 			t.Run(entry.Name(), func(t *testing.T) {
 				dir := t.TempDir()
 				if err := os.CopyFS(dir, os.DirFS(source)); err != nil {
