@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"hearth/internal/diag"
 	"hearth/internal/provider"
 	"hearth/internal/provider/plugin/shape"
 	"hearth/internal/provider/plugin/wire"
@@ -67,10 +68,10 @@ func (x *exchange) checkPlan(req provider.PlanRequest, planned cty.Value, resp *
 		}
 		replace, faults = shape.Replacing(x.Block, req.Prior.Value, planned, paths)
 	}
-	slices.SortFunc(replace, func(a, b cty.Path) int { return cmp.Compare(spell(a), spell(b)) })
-	slices.SortFunc(faults, func(a, b shape.Fault) int { return cmp.Compare(spell(a.Path), spell(b.Path)) })
+	slices.SortFunc(replace, func(a, b cty.Path) int { return cmp.Compare(diag.Path(a), diag.Path(b)) })
+	slices.SortFunc(faults, func(a, b shape.Fault) int { return cmp.Compare(diag.Path(a.Path), diag.Path(b.Path)) })
 	for _, f := range faults {
-		d := x.provider.fault("Provider produced invalid plan", "planned an invalid value for %s%s: %s", req.Addr, spell(f.Path), f.Text)
+		d := x.provider.fault("Provider produced invalid plan", "planned an invalid value for %s%s: %s", req.Addr, diag.Path(f.Path), f.Text)
 		x.diags = append(x.diags, about(f.Path, d[0]))
 	}
 	return replace

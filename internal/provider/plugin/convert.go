@@ -2,8 +2,6 @@ package plugin
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -71,33 +69,4 @@ func decodePath(encoded *wire.AttributePath) (path cty.Path) {
 		}
 	}
 	return path
-}
-
-// spell writes a path as it would follow a resource's address. It stops at a set.
-func spell(path cty.Path) string {
-	var text strings.Builder
-	for _, step := range path {
-		switch step := step.(type) {
-		case cty.GetAttrStep:
-			text.WriteString("." + step.Name)
-		case cty.IndexStep:
-			switch {
-			case !step.Key.IsKnown() || step.Key.IsNull() || !step.Key.Type().IsPrimitiveType():
-				return text.String()
-			case step.Key.Type() == cty.String:
-				fmt.Fprintf(&text, "[%q]", step.Key.AsString())
-			case step.Key.Type() == cty.Number:
-				fmt.Fprintf(&text, "[%s]", step.Key.AsBigFloat().String())
-			}
-		}
-	}
-	return text.String()
-}
-
-// explain adds to an error from cty the place that it concerns.
-func explain(err error) string {
-	if at, ok := errors.AsType[cty.PathError](err); ok && len(at.Path) > 0 {
-		return spell(at.Path) + ": " + err.Error()
-	}
-	return err.Error()
 }

@@ -54,7 +54,7 @@ func (x *exchange) encode(v cty.Value) *wire.DynamicValue { return x.encodeAs(v,
 func (x *exchange) encodeAs(v cty.Value, typ cty.Type) *wire.DynamicValue {
 	encoded, err := encode(v, typ)
 	if err != nil {
-		x.diags = append(x.diags, diag.Error(nil, "Invalid value", "A value does not fit the schema of %s: %s.", x.name, explain(err))...)
+		x.diags = append(x.diags, diag.Error(nil, "Invalid value", "A value does not fit the schema of %s: %s.", x.name, diag.Explain(err))...)
 	}
 	return encoded
 }
@@ -75,7 +75,7 @@ func (x *exchange) encodeMeta(subject provider.Subject) *wire.DynamicValue {
 func (x *exchange) decode(encoded *wire.DynamicValue) (cty.Value, bool) {
 	v, err := decode(encoded, x.Type())
 	if err != nil {
-		x.fault("Provider produced invalid object", "returned a value that does not fit the schema of %s: %s", x.name, explain(err))
+		x.fault("Provider produced invalid object", "returned a value that does not fit the schema of %s: %s", x.name, diag.Explain(err))
 		return cty.NullVal(x.Type()), false
 	}
 	return v, true
@@ -89,7 +89,7 @@ func (x *exchange) known(v cty.Value, summary string) cty.Value {
 	// A call that failed is expected to have left some values unknown.
 	for path, inner := range cty.DeepValues(v) {
 		if !inner.IsKnown() && !x.diags.HasErrors() {
-			x.fault(summary, "left %s%s unknown", x.name, spell(path))
+			x.fault(summary, "left %s%s unknown", x.name, diag.Path(path))
 		}
 	}
 	return cty.UnknownAsNull(v)
@@ -119,7 +119,7 @@ func (x *exchange) encodeIdentity(object provider.Object) *wire.ResourceIdentity
 	}
 	v, err := ctyjson.Unmarshal(object.Identity, x.identity)
 	if err != nil {
-		x.diags = append(x.diags, diag.Error(nil, "Invalid resource identity", "The stored identity does not fit %s: %s.", x.name, explain(err))...)
+		x.diags = append(x.diags, diag.Error(nil, "Invalid resource identity", "The stored identity does not fit %s: %s.", x.name, diag.Explain(err))...)
 		return nil
 	}
 	return &wire.ResourceIdentityData{IdentityData: x.encodeAs(v, x.identity)}
@@ -135,7 +135,7 @@ func (x *exchange) setIdentity(object *provider.Object, identity *wire.ResourceI
 		object.Identity, err = ctyjson.Marshal(cty.UnknownAsNull(v), x.identity)
 	}
 	if err != nil {
-		x.fault("Provider produced invalid identity", "returned an identity that does not fit %s: %s", x.name, explain(err))
+		x.fault("Provider produced invalid identity", "returned an identity that does not fit %s: %s", x.name, diag.Explain(err))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"hearth/internal/diag"
 	"hearth/internal/provider/plugin/wire"
 )
 
@@ -93,7 +94,7 @@ func (p *Provider) invoke(name string, spec *function.Spec, args []cty.Value, re
 	}
 	v, err := decode(resp.Result, result)
 	if err != nil {
-		return cty.NilVal, fmt.Errorf("provider %s returned an invalid result: %s", p.pkg.Source, explain(err))
+		return cty.NilVal, fmt.Errorf("provider %s returned an invalid result: %s", p.pkg.Source, diag.Explain(err))
 	}
 	return v, nil
 }
