@@ -1,4 +1,4 @@
-//go:build cloud
+//go:build cloud && soak
 
 package cloud_test
 
