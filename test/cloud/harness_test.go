@@ -3,8 +3,10 @@
 package cloud_test
 
 import (
+	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -58,4 +60,14 @@ func (w *workspace) must(env []string, args ...string) string {
 		w.t.Fatalf("hearth %s: %v\n%s", strings.Join(args, " "), err, out)
 	}
 	return out
+}
+
+// count returns the number in a variable, which raises a test from its quick share to its full size.
+func count(t *testing.T, variable string, quick int) int {
+	if os.Getenv(variable) == "" {
+		return quick
+	}
+	n, err := strconv.Atoi(os.Getenv(variable))
+	check(t, err)
+	return n
 }

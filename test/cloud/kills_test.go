@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
-	"strconv"
 	"sync/atomic"
 	"testing"
 )
@@ -62,14 +60,4 @@ func (w *workspace) kill(n, moment int, args []string) {
 	if err := cmd.Wait(); cmd.ProcessState.Exited() {
 		w.t.Fatalf("hearth ended before it could be killed: %v", err)
 	}
-}
-
-// count returns the number in a variable, which raises a test from its quick share to its full size.
-func count(t *testing.T, variable string, quick int) int {
-	if os.Getenv(variable) == "" {
-		return quick
-	}
-	n, err := strconv.Atoi(os.Getenv(variable))
-	check(t, err)
-	return n
 }
