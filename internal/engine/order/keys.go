@@ -22,12 +22,12 @@ func (it *item) storedDependencies() []string {
 	return it.stored.Dependencies
 }
 
-// orderingDependencies are the stored ones, or for a new object those that it will have.
+// orderingDependencies are the stored ones, or for a new Terraform object those that it will have.
 func (it *item) orderingDependencies() []string {
-	if it.stored == nil {
+	if it.stored == nil && it.change.Addr.Resource.Type != "" {
 		return it.change.Dependencies
 	}
-	return it.stored.Dependencies
+	return it.storedDependencies()
 }
 
 func (it *item) action() plan.Action {
