@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [peer, cloud]
+  build-tags: [peer, cloud, soak]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, intrange, nolintlint, revive, unconvert, usestdlibvars]
