@@ -65,7 +65,7 @@ resources:
     properties: {count: 2, resource_def: {type: OS::Cinder::Volume, properties: {name: spare-%index%, size: 1}}}
 outputs:
   references: {value: [{get_resource: net}, {get_resource: interface}, {get_resource: key}, {get_resource: attachment}, {get_resource: instance}]}
-  net: {value: [{get_attr: [net, name]}, {get_attr: [net, mtu]}, {get_attr: [net, subnets]}, {get_attr: [net, show]}]}
+  net: {value: [{get_attr: [net, name]}, {get_attr: [net, mtu]}, {get_attr: [net, show]}]}
   subnet: {value: {get_attr: [subnet]}}
   router: {value: {get_attr: [router]}}
   group: {value: {get_attr: [group, show]}}

@@ -19,6 +19,8 @@ const (
 	// inFlight, and one that was answered with an error for afterError.
 	inFlight   = 15 * time.Second
 	afterError = 2 * time.Second
+	// longestCreate is how long a busy cloud may take to show what it was asked for: as long as a request may take.
+	longestCreate = 2 * time.Minute
 	// An intent older than stale has nothing in flight.
 	stale      = 10 * time.Minute
 	maxCreates = 4
@@ -62,13 +64,13 @@ func Once(ctx context.Context, attempt func() error, happened func() (bool, erro
 
 // lookFor polls for at least wait. A cloud that is slow to list is slower still to create, so it gets longer.
 func lookFor(ctx context.Context, wait time.Duration, found func() (bool, error)) error {
-	const readsPerCreate, longest = 30, 2 * time.Minute
+	const readsPerCreate = 30
 	start := time.Now()
 	if done, err := found(); done || err != nil {
 		return err
 	}
 	if wait >= inFlight {
-		wait = min(max(wait, readsPerCreate*time.Since(start)), longest)
+		wait = min(max(wait, readsPerCreate*time.Since(start)), longestCreate)
 	}
 	return cloud.Poll(ctx, wait, found)
 }
@@ -239,8 +241,8 @@ func (o *Object) finish(ctx context.Context, due func(Field) bool) error {
 func (o *Object) find(ctx context.Context) (complete bool, err error) {
 	o.creating = true
 	var wait time.Duration
-	if time.Since(o.memory.Began) < stale {
-		wait = inFlight
+	if age := time.Since(o.memory.Began); age < stale {
+		wait = max(inFlight, longestCreate-age)
 	}
 	err = lookFor(ctx, wait, func() (bool, error) { return o.happened(ctx) })
 	o.memory.Began, o.memory.Before = time.Time{}, nil
