@@ -10,6 +10,7 @@ const (
 	customary strength = iota // between a delete and a create or update, as Terraform has it
 	preferred                 // a late delete's wait for what must stop using the object
 	indirect                  // through another object
+	unlikely                  // a deposed object's wait for a current one, which may have meant its successor
 	doubtful                  // on a dependency that may have meant another object
 	needed                    // between two deletes
 	required

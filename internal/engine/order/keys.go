@@ -30,6 +30,8 @@ func (it *item) orderingDependencies() []string {
 	return it.storedDependencies()
 }
 
+func (it *item) isDeposed() bool { return it.stored != nil && it.stored.Deposed != "" }
+
 func (it *item) action() plan.Action {
 	if it.change == nil {
 		return plan.NoOp

@@ -157,16 +157,30 @@ func (b *builder) relate(way direction, first, second func(i int) int32, s stren
 	if !b.any(first) || !b.any(second) {
 		return
 	}
-	depended := map[string]bool{}
+	// Current and deposed dependents have joins of their own, as they seldom mean the same object.
+	depended := map[bool]map[string]bool{false: {}, true: {}}
 	for _, it := range b.items {
 		for _, name := range it.orderingDependencies() {
-			depended[name] = true
+			depended[it.isDeposed()][name] = true
 		}
 	}
-	join := b.joins()
+	joins := map[bool]func(string) int32{false: b.joins(), true: b.joins()}
+	type link struct {
+		join     int32
+		strength strength
+	}
 	for i, it := range b.items {
-		in := slices.DeleteFunc(slices.Clone(it.names), func(name string) bool { return !depended[name] })
-		out := it.orderingDependencies()
+		var in, out []link
+		for _, name := range it.names {
+			for _, byDeposed := range []bool{false, true} {
+				if depended[byDeposed][name] {
+					in = append(in, link{joins[byDeposed](name), certainty(it, name, byDeposed)})
+				}
+			}
+		}
+		for _, name := range it.orderingDependencies() {
+			out = append(out, link{joins[it.isDeposed()](name), required})
+		}
 		if way == dependenciesFirst {
 			in, out = out, in
 		}
@@ -174,24 +188,28 @@ func (b *builder) relate(way direction, first, second func(i int) int32, s stren
 		if len(in) > 0 && len(out) > 0 {
 			through = b.add(Step{})
 		}
-		for _, name := range in {
-			b.connect(join(name), second(i), b.leniency(i, name, s))
-			b.connect(join(name), through, min(s, indirect))
+		for _, l := range in {
+			b.connect(l.join, second(i), min(s, l.strength))
+			b.connect(l.join, through, min(s, indirect))
 		}
-		for _, name := range out {
-			b.connect(first(i), join(name), required)
-			b.connect(through, join(name), required)
+		for _, l := range out {
+			b.connect(first(i), l.join, required)
+			b.connect(through, l.join, required)
 		}
 	}
 }
 
-// leniency weakens a wait where the dependency may have meant another object:
-// a deposed one's successor, or something else in the same container.
-func (b *builder) leniency(i int, name string, s strength) strength {
-	if c := b.items[i].change; c != nil && c.Deposed != "" || strings.HasSuffix(name, "/") {
-		return min(s, doubtful)
+// certainty says how surely a dependency on name means the item, and not its
+// successor, its predecessor or something else in the same container.
+func certainty(it *item, name string, byDeposed bool) strength {
+	switch {
+	case it.isDeposed() && !byDeposed:
+		return unlikely
+	case it.isDeposed() != byDeposed || strings.HasSuffix(name, "/"):
+		return doubtful
+	default:
+		return needed
 	}
-	return s
 }
 
 func (b *builder) any(step func(i int) int32) bool {
