@@ -114,7 +114,7 @@ func (h Heat) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 	record := &s.heat.record
 	s.heat.service, s.heat.earlier, s.heat.cloud = h.service, earlier, h.Cloud
 	if saved != nil {
-		if diags := saved.resume(s); diags.HasErrors() {
+		if diags := saved.resume(ctx, h.Store, s); diags.HasErrors() {
 			return diags
 		}
 	}

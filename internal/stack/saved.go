@@ -137,7 +137,14 @@ func (s *Stack) checkFresh(p *plan.Plan) hcl.Diagnostics {
 }
 
 // resume gives a Heat stack the sources and the identity that it was planned with.
-func (saved *Saved) resume(s *Stack) hcl.Diagnostics {
+func (saved *Saved) resume(ctx context.Context, store *sqlstore.Store, s *Stack) hcl.Diagnostics {
+	// A stack that was made and destroyed since looks like one that never was.
+	id := saved.Heat.ID
+	if destroyed, err := store.List(ctx, sqlstore.Filter{FirstID: id, LastID: id, Deleted: true}); err != nil {
+		return readFailure(err)
+	} else if len(destroyed) > 0 && !s.heat.exists() && saved.Plan.Prior.Lineage == "" {
+		return diag.Error(nil, "Saved plan is stale", "The plan has been applied already, and its stack destroyed since. Plan again.")
+	}
 	s.heat.bundle, s.heat.record.ID, s.heat.record.Bindings = saved.Heat.Bundle, saved.Heat.ID, saved.Heat.Bindings
 	return s.checkFresh(saved.Plan)
 }
