@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -38,6 +39,8 @@ func (e *Engine) recover(ctx context.Context, prog *program.Program, stored *sta
 				w.tasks.Go(func() { w.findCreated(intent, settle) })
 			} else if obj := stored.Objects[intent.Key]; obj == nil {
 				settle(intent, plan.Reread)
+			} else if intent.Operation == state.Delete {
+				w.tasks.Go(func() { w.awaitDelete(obj) })
 			} else if len(intent.Dependencies) > 0 {
 				// The update may have happened, so the object may rest on either set.
 				widened := *obj
@@ -87,6 +90,34 @@ func (w *walk) findCreated(intent *state.Intent, settle func(*state.Intent, plan
 		}, found.Object, own.schema)
 		if !w.report(diags) {
 			settle(intent, plan.Adopted, succeed(w.stored.Objects[intent.Key], newDeposedKey(), obj)...)
+		}
+	})
+}
+
+// awaitDelete gives an interrupted delete time to take effect, so that the plan
+// does not build on an object that is about to vanish. The refresh reports any failure to read it.
+func (w *walk) awaitDelete(obj *state.Object) {
+	const pause = 500 * time.Millisecond
+	offline, _ := w.Provider(obj.Provider.Source)
+	lingerer, ok := offline.(provider.Lingerer)
+	if !ok {
+		return
+	}
+	w.withOwner(obj.Addr, obj.Provider, func(h *handle, _ hold) {
+		if h == nil {
+			return
+		}
+		own, ok := w.ownerOf(obj.Key, obj.Type, h)
+		if !ok {
+			return
+		}
+		prior, diags := load(w.calls, own, obj)
+		for deadline := time.Now().Add(lingerer.Linger()); !diags.HasErrors() && !w.stopped() && time.Now().Before(deadline); {
+			var now provider.Object
+			if now, diags = own.Read(w.calls, provider.ReadRequest{Subject: own.subject, Prior: prior}); isNull(now.Value) {
+				return
+			}
+			_ = provider.Sleep(w.calls, pause) // that context never ends
 		}
 	})
 }

@@ -81,6 +81,12 @@ type Finder interface {
 	Find(ctx context.Context, subject Subject, mark string, note []byte) (Found, hcl.Diagnostics)
 }
 
+// Lingerer works through a service that carries on with a request after its sender has died.
+type Lingerer interface {
+	// Linger is how long a delete that was cut off may still take to show.
+	Linger() time.Duration
+}
+
 // Found is the result of an interrupted create.
 type Found struct {
 	Object Object

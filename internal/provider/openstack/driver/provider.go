@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -208,3 +209,6 @@ func (s *Session) strangers(ctx context.Context, a *API, stack Stack) (found []s
 	}
 	return found, err
 }
+
+// Linger implements provider.Lingerer. Deleting a router or a server takes several seconds.
+func (*Provider) Linger() time.Duration { return 20 * time.Second }
