@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"hearth/internal/acceptance/mock"
 	"hearth/internal/acceptance/testfile"
 	"hearth/internal/mark"
 	"hearth/internal/stack"
@@ -18,12 +19,13 @@ import (
 // session is the running of one test file.
 type session struct {
 	*Suite
-	file    *testfile.File
-	scratch *scratch
+	file      *testfile.File
+	scratch   *scratch
+	addresses mock.Addresses
 }
 
 func (s *Suite) newSession(file *testfile.File) *session {
-	return &session{s, file, &scratch{parent: s.scratchParent(), record: record{
+	return &session{Suite: s, file: file, scratch: &scratch{parent: s.scratchParent(), record: record{
 		Version: recordVersion, File: file.Name, Tag: strings.ToLower(rand.Text()[:8]), Mocked: s.options.Cloud == nil,
 		Outputs: map[string]map[string]output{},
 	}}}

@@ -58,7 +58,7 @@ func (s *session) open(ctx context.Context, run *testfile.Run, observe func(plan
 	if opened.vars, diags = s.variables(run, declared); diags.HasErrors() {
 		return nil, diags
 	}
-	if opened.mocks, diags = mock.New(s.file, run, opened.vars.scope, s.scratch.Mocked); diags.HasErrors() {
+	if opened.mocks, diags = mock.New(s.file, run, opened.vars.scope, s.scratch.Mocked, &s.addresses); diags.HasErrors() {
 		return nil, diags
 	}
 	where, diags := opened.locate(ctx, opened)

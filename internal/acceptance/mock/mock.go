@@ -1,7 +1,7 @@
 // Package mock stands in for providers, resources and modules in a test.
 //
-// A mock keeps no state and uses no network: the same configuration at the same
-// address always gets the same answer, so mocked objects converge.
+// A mock uses no network, and gives the same answer each time that it is asked
+// about an object, so mocked objects converge.
 package mock
 
 import (
@@ -25,7 +25,8 @@ type Set struct {
 	overrides []override
 	providers []*mocked
 	// cloud, if set, answers for Heat's cloud types.
-	cloud *mocked
+	cloud     *mocked
+	addresses *Addresses
 }
 
 // answer is a testfile.Answer once evaluated.
@@ -49,14 +50,14 @@ type mocked struct {
 }
 
 // Cloud returns a set that mocks Heat's cloud types, and nothing else.
-func Cloud() *Set { return &Set{cloud: &mocked{}} }
+func Cloud() *Set { return &Set{cloud: &mocked{}, addresses: &Addresses{}} }
 
 // New evaluates a run's mocks and overrides. With cloud, Heat's cloud types are mocked even if the file does not say so.
-func New(file *testfile.File, run *testfile.Run, ctx *hcl.EvalContext, cloud bool) (*Set, hcl.Diagnostics) {
+func New(file *testfile.File, run *testfile.Run, ctx *hcl.EvalContext, cloud bool, addresses *Addresses) (*Set, hcl.Diagnostics) {
 	e := evaluator{ctx: ctx}
-	s := &Set{overrides: e.overrides(slices.Concat(run.Overrides, file.Overrides))}
+	s := &Set{overrides: e.overrides(slices.Concat(run.Overrides, file.Overrides)), addresses: addresses}
 	if cloud {
-		s.cloud = Cloud().cloud
+		s.cloud = &mocked{}
 	}
 	for name, p := range run.Providers {
 		if p.Mock == nil {

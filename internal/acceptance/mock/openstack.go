@@ -49,12 +49,12 @@ func (s *Set) describe(_ context.Context, r *native.Resource) error {
 	for name, attribute := range declared {
 		v := r.Get(name)
 		if v.IsNull() || !fits(v, attribute.Type) || r.Type == "OS::Nova::Server" && name == "networks" {
-			v = plausible(r, name, attribute.Type)
+			v = s.plausible(r, name, attribute.Type)
 		}
 		attributes.Set(name, v)
 	}
 	if r.Type == "OS::Neutron::Port" {
-		attributes.Set("fixed_ips", fixedIPs(r))
+		attributes.Set("fixed_ips", s.fixedIPs(r))
 	}
 	for name, given := range a.values {
 		if _, ok := declared[name]; ok {
@@ -71,27 +71,17 @@ func fits(v value.Value, ty schema.Type) bool {
 	return (ty == schema.List) == (v.Kind() == value.KindList) && (ty == schema.Map) == (v.Kind() == value.KindMap) || ty == ""
 }
 
-// address returns one of the addresses that are set aside for documentation.
-func address(r *native.Resource, network string) string {
-	return fmt.Sprintf("%s.%d", network, 2+int(digest(r.ID, network)[0])%250)
-}
-
-const (
-	privateNetwork = "192.0.2"
-	publicNetwork  = "203.0.113"
-)
-
 func identifier(r *native.Resource, name string) string {
 	return uuid.NewSHA1(uuid.NameSpaceOID, []byte(r.ID+name)).String()
 }
 
-func plausible(r *native.Resource, name string, ty schema.Type) value.Value {
+func (s *Set) plausible(r *native.Resource, name string, ty schema.Type) value.Value {
 	has := func(parts ...string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
 	}
-	switch sum := digest(r.ID, name); {
+	switch first := (lease{id: r.ID}); {
 	case r.Type == "OS::Nova::Server" && (name == "networks" || name == "addresses"):
-		return serverNetworks(r, name == "addresses")
+		return s.serverNetworks(r, name == "addresses")
 	case name == "show":
 		return value.EmptyMap().With("id", value.String(r.ID)).With("name", value.String(r.Name))
 	case ty == schema.List:
@@ -111,13 +101,13 @@ func plausible(r *native.Resource, name string, ty schema.Type) value.Value {
 	case strings.HasSuffix(name, "_id"):
 		return value.String(identifier(r, name))
 	case has("mac_address"):
-		return value.String(fmt.Sprintf("fa:16:3e:%02x:%02x:%02x", sum[0], sum[1], sum[2]))
+		return value.String(s.addresses.mac(first))
 	case has("cidr"):
-		return value.String(privateNetwork + ".0/24")
+		return value.String(privateNetwork)
 	case has("floating_ip", "PublicIp") || name == "ip":
-		return value.String(address(r, publicNetwork))
+		return value.String(s.addresses.ip(publicNetwork, first))
 	case has("address", "_ip", "Ip", "IPv4"):
-		return value.String(address(r, privateNetwork))
+		return value.String(s.addresses.ip(privateNetwork, first))
 	case has("url", "Url", "endpoint"):
 		return value.String("https://mock.invalid/" + word(r.ID, name))
 	default:
@@ -126,22 +116,22 @@ func plausible(r *native.Resource, name string, ty schema.Type) value.Value {
 }
 
 // serverNetworks gives a server an address on each network that it names.
-func serverNetworks(r *native.Resource, detailed bool) value.Value {
+func (s *Set) serverNetworks(r *native.Resource, detailed bool) value.Value {
 	networks := value.EmptyMap()
-	for _, nic := range r.Get("networks").Items() {
+	for i, nic := range r.Get("networks").Items() {
 		name := cmp.Or(nic.Get("network").AsString(), "private")
-		ip := value.String(cmp.Or(nic.Get("fixed_ip").AsString(), address(r, privateNetwork)))
+		ip := value.String(cmp.Or(nic.Get("fixed_ip").AsString(), s.addresses.ip(privateNetwork, lease{r.ID, i})))
 		if detailed {
 			port := value.String(cmp.Or(nic.Get("port").AsString(), identifier(r, name)))
 			ip = value.EmptyMap().With("addr", ip).With("port", port).With("version", value.Int(4))
 		}
-		networks = networks.With(name, value.List(ip))
+		networks = networks.With(name, value.List(slices.Concat(networks.Get(name).Items(), []value.Value{ip})...))
 	}
 	return networks.SensitiveIf(r.Get("networks").HasSensitive())
 }
 
 // fixedIPs gives a port the addresses that it asks for, and at least one.
-func fixedIPs(r *native.Resource) value.Value {
+func (s *Set) fixedIPs(r *native.Resource) value.Value {
 	asked := r.Get("fixed_ips").Items()
 	if len(asked) == 0 {
 		asked = []value.Value{value.EmptyMap()}
@@ -149,7 +139,7 @@ func fixedIPs(r *native.Resource) value.Value {
 	ips := make([]value.Value, len(asked))
 	for i, ip := range asked {
 		ips[i] = value.EmptyMap().
-			With("ip_address", value.String(cmp.Or(ip.Get("ip_address").AsString(), address(r, privateNetwork)))).
+			With("ip_address", value.String(cmp.Or(ip.Get("ip_address").AsString(), s.addresses.ip(privateNetwork, lease{r.ID, i})))).
 			With("subnet_id", value.String(cmp.Or(ip.Get("subnet").AsString(), identifier(r, "subnet"))))
 	}
 	return value.List(ips...).SensitiveIf(r.Get("fixed_ips").HasSensitive())
