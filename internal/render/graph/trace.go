@@ -31,12 +31,10 @@ type traced struct {
 	needs map[*program.Node][]string
 }
 
-// Wrap returns a program that does what p does.
+// Wrap returns a program that opens the scopes that p does, and evaluates little else.
 func (t *Tracer) Wrap(p *program.Program) *program.Program {
 	t.root = newTraced(p.Root, addr.Root, nil, nil)
-	watched := *p
-	watched.Root = t.watch(p.Root, t.root)
-	return &watched
+	return &program.Program{Root: t.watch(p.Root, t.root)}
 }
 
 func newTraced(s *program.Scope, at addr.Scope, parent *traced, opener *program.Node) *traced {
@@ -45,24 +43,34 @@ func newTraced(s *program.Scope, at addr.Scope, parent *traced, opener *program.
 
 func (t *Tracer) watch(s *program.Scope, here *traced) *program.Scope {
 	nodes := make([]*program.Node, len(s.Nodes))
+	opensMore := slices.ContainsFunc(s.Nodes, opens)
 	for i, n := range s.Nodes {
 		nodes[i] = new(*n)
-		if n.Call != nil {
+		switch {
+		case n.Call != nil:
 			nodes[i].Call = new(*n.Call)
 			nodes[i].Call.Open = func(env program.Env, inst program.Instance) (*program.Scope, hcl.Diagnostics) {
 				inner, diags := n.Call.Open(env, inst)
 				return t.opened(inner, here.at.Module(n.Call.Name, addr.NoKey), here, n), diags
 			}
-		} else if n.Resource != nil && n.Resource.Open != nil {
+		case opens(n):
 			nodes[i].Resource = new(*n.Resource)
 			nodes[i].Resource.Open = func(env program.Env, config, object cty.Value) (*program.Scope, hcl.Diagnostics) {
 				inner, diags := n.Resource.Open(env, config, object)
 				return t.opened(inner, here.at.Nested(n.Resource.Addr.Name), here, n), diags
 			}
+		case n.Provider != nil && (n.Provider.Source == addr.HeatSource || n.Provider.Source == addr.OpenStackSource):
+			// Containers need these, and neither is a plugin.
+		case n.Resource != nil, n.Provider != nil, !opensMore:
+			nodes[i] = &program.Node{Name: n.Name, Range: n.Range, Refs: n.Refs, Detached: n.Detached, Value: unknown}
 		}
 	}
 	return &program.Scope{Nodes: nodes}
 }
+
+func opens(n *program.Node) bool { return n.Call != nil || n.Resource != nil && n.Resource.Open != nil }
+
+func unknown(program.Env) (cty.Value, hcl.Diagnostics) { return cty.DynamicVal, nil }
 
 func (t *Tracer) opened(s *program.Scope, at addr.Scope, parent *traced, opener *program.Node) *program.Scope {
 	if s == nil {
