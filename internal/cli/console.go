@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/urfave/cli/v3"
-	"github.com/zclconf/go-cty/cty"
 	"golang.org/x/term"
 
 	"hearth/internal/diag"
@@ -78,7 +75,7 @@ func (inv *invocation) evaluate(s *stack.Stack, root program.Env, source string)
 		}
 		value, more := s.Eval(root, expr, nil)
 		if diags = more; !diags.HasErrors() && isType {
-			inv.printf("%s\n", spellType(value.Type(), ""))
+			inv.printf("%s\n", text.Type(value.Type()))
 		} else if !diags.HasErrors() {
 			inv.printf("%s\n", text.Value(value))
 		}
@@ -142,32 +139,4 @@ func lineEditor() func(continued bool) (string, error) {
 		line, err := editor.ReadLine()
 		return line, errors.Join(err, term.Restore(fd, before))
 	}
-}
-
-// spellType writes a type as the console's type function shows it.
-func spellType(t cty.Type, indent string) string {
-	var lines string
-	switch inner := indent + "    "; {
-	case t.IsObjectType():
-		for _, name := range slices.Sorted(maps.Keys(t.AttributeTypes())) {
-			lines += inner + name + ": " + spellType(t.AttributeType(name), inner) + ",\n"
-		}
-		return "object({" + enclose(lines, indent) + "})"
-	case t.IsTupleType():
-		for _, element := range t.TupleElementTypes() {
-			lines += inner + spellType(element, inner) + ",\n"
-		}
-		return "tuple([" + enclose(lines, indent) + "])"
-	case t.IsCollectionType():
-		kind, _, _ := strings.Cut(t.FriendlyName(), " ")
-		return kind + "(" + spellType(t.ElementType(), indent) + ")"
-	}
-	return t.FriendlyName()
-}
-
-func enclose(lines, indent string) string {
-	if lines == "" {
-		return ""
-	}
-	return "\n" + lines + indent
 }

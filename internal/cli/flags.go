@@ -123,3 +123,11 @@ func (inv *invocation) path(name string) string { return expandHome(inv.String(n
 
 // turnedOff reports whether an onFlag was given as -name=false.
 func (inv *invocation) turnedOff(name string) bool { return inv.IsSet(name) && !inv.Bool(name) }
+
+// paths is path for a listFlag.
+func (inv *invocation) paths(flag string) (paths []string) {
+	for _, path := range inv.StringSlice(flag) {
+		paths = append(paths, expandHome(path))
+	}
+	return paths
+}

@@ -1,15 +1,10 @@
 package cli
 
 import (
-	"errors"
-	"os"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"hearth/internal/diag"
 	"hearth/internal/lang/heat"
@@ -39,10 +34,7 @@ func updateFlags() []cli.Flag {
 }
 
 func (inv *invocation) heatRequest() (req heat.Request, diags hcl.Diagnostics) {
-	req = heat.Request{Template: inv.path("t"), Parameters: map[string]string{}}
-	for _, name := range inv.StringSlice("e") {
-		req.Environments = append(req.Environments, expandHome(name))
-	}
+	req = heat.Request{Template: inv.path("t"), Environments: inv.paths("e"), Parameters: map[string]string{}}
 	for _, text := range inv.StringSlice("P") {
 		key, value, ok := strings.Cut(text, "=")
 		if !ok || key == "" {
@@ -77,16 +69,4 @@ func readParameter(path string) (string, hcl.Diagnostics) {
 		return "", diag.Error(nil, "Empty parameter file", "%s is empty. If the value is meant to be, give -P KEY= instead.", path)
 	}
 	return text, diags
-}
-
-// readText reads a file that a flag names.
-func readText(path string) (string, hcl.Diagnostics) {
-	data, err := os.ReadFile(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
-	if err == nil && !utf8.Valid(data) {
-		err = errors.New(path + " is not UTF-8 text")
-	}
-	return string(data), diag.FromError("Cannot read the file", err)
 }

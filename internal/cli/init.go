@@ -2,20 +2,15 @@ package cli
 
 import (
 	"context"
-	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
 
-	"hearth/internal/acceptance/testfile"
 	"hearth/internal/addr"
 	"hearth/internal/diag"
 	"hearth/internal/install"
-	"hearth/internal/install/modules"
-	"hearth/internal/lang/terraform/config"
 	"hearth/internal/stack"
 	"hearth/internal/state/backend"
 )
@@ -39,33 +34,6 @@ func initCommand() *cli.Command {
 			)),
 		Action: action(initialise),
 	}
-}
-
-func getCommand() *cli.Command {
-	return &cli.Command{
-		Name:  "get",
-		Usage: "Install the modules that the configuration calls",
-		Flags: flags(jsonFlag(), variableFlags(), viewFlags(), testDirectoryFlag(), own(
-			switchFlag("update", "Fetch every module anew"),
-		)),
-		Action: action(func(ctx context.Context, inv *invocation) hcl.Diagnostics {
-			inv.startStream()
-			root, diags := inv.bareRoot(ctx)
-			if diags.HasErrors() {
-				return diags
-			}
-			_, more := inv.installModules(ctx, root, inv.Bool("update"))
-			return append(diags, more...)
-		}),
-	}
-}
-
-// bareRoot loads the root module for a command that takes no arguments.
-func (inv *invocation) bareRoot(ctx context.Context) (*stack.Root, hcl.Diagnostics) {
-	if _, diags := inv.arguments(0, 0); diags.HasErrors() {
-		return nil, diags
-	}
-	return inv.root(ctx)
 }
 
 func initialise(ctx context.Context, inv *invocation) hcl.Diagnostics {
@@ -104,13 +72,6 @@ func initialise(ctx context.Context, inv *invocation) hcl.Diagnostics {
 		inv.note("Hearth has been successfully initialized!")
 	}
 	return nil
-}
-
-func (inv *invocation) paths(flag string) (paths []string) {
-	for _, path := range inv.StringSlice(flag) {
-		paths = append(paths, expandHome(path))
-	}
-	return paths
 }
 
 func (inv *invocation) copyModule(ctx context.Context, source string) hcl.Diagnostics {
@@ -176,59 +137,4 @@ func storedProviders(ctx context.Context, root *stack.Root) ([]addr.Source, hcl.
 		sources[object.Provider.Source] = true
 	}
 	return slices.Sorted(maps.Keys(sources)), nil
-}
-
-func (inv *invocation) moduleInstaller(plugins *install.Workdir, upgrade bool) *modules.Installer {
-	dir := inv.directory()
-	return modules.New(modules.Options{
-		DataDir: dir.DataDir(), Host: plugins.Host(), Client: plugins.Remote, Env: dir.Environ,
-		Upgrade: upgrade, Progress: inv.commentary(),
-	})
-}
-
-// installModules returns the providers that the modules need.
-func (inv *invocation) installModules(ctx context.Context, root *stack.Root, upgrade bool) (install.Requirements, hcl.Diagnostics) {
-	if inv.turnedOff("get") {
-		return inv.requirements(root, root.Tree.Options())
-	}
-	installer, options := inv.moduleInstaller(root.Plugins, upgrade), root.Tree.Options()
-	options.Resolve = installer.Resolver(ctx)
-	required, diags := inv.requirements(root, options)
-	return required, append(diags, diag.FromError("Failed to update the module manifest", installer.Save(!diags.HasErrors()))...)
-}
-
-// requirements loads every module, those of tests too, and returns the providers that they need.
-func (inv *invocation) requirements(root *stack.Root, options config.Options) (install.Requirements, hcl.Diagnostics) {
-	tree, diags := root.Loader.Tree(root.Tree.Dir, options)
-	if diags.HasErrors() {
-		return nil, diags
-	}
-	helpers, more := testfile.Trees(root.Loader, tree, inv.path("test-directory"))
-	required := tree.Requirements()
-	for _, helper := range helpers {
-		for source, constraints := range helper.Requirements() {
-			required[source] = append(required[source], constraints...)
-		}
-	}
-	return required, append(diags, more...)
-}
-
-// commentary returns where to write lines of progress.
-func (inv *invocation) commentary() io.Writer {
-	if inv.stream == nil {
-		return inv.stdout
-	}
-	return logWriter(inv.stream.Log)
-}
-
-// logWriter turns each write into one message.
-type logWriter func(string)
-
-func (log logWriter) Write(text []byte) (int, error) {
-	log(strings.TrimSpace(string(text)))
-	return len(text), nil
-}
-
-func testDirectoryFlag() []cli.Flag {
-	return own(&cli.StringFlag{Name: "test-directory", Usage: "Look for test files in `DIR` too", Local: true, Value: testfile.DefaultDirectory})
 }

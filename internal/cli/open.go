@@ -137,3 +137,11 @@ func (inv *invocation) openStore(ctx context.Context) (*sqlstore.Store, hcl.Diag
 func (inv *invocation) lockRequest() lock.Request {
 	return lock.Request{Operation: inv.Name, Timeout: inv.Duration("lock-timeout"), Skip: inv.turnedOff("lock")}
 }
+
+// bareRoot loads the root module for a command that takes no arguments.
+func (inv *invocation) bareRoot(ctx context.Context) (*stack.Root, hcl.Diagnostics) {
+	if _, diags := inv.arguments(0, 0); diags.HasErrors() {
+		return nil, diags
+	}
+	return inv.root(ctx)
+}

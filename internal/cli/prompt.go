@@ -7,8 +7,10 @@ import (
 	"os"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"golang.org/x/term"
 
+	"hearth/internal/diag"
 	"hearth/internal/lang/terraform/config"
 )
 
@@ -83,4 +85,17 @@ func awaitInput(ctx context.Context, read func() (string, error)) (string, error
 	case <-ctx.Done():
 		return "", errors.New("interrupted")
 	}
+}
+
+// approved asks a question that only "yes" answers, unless the flag was given.
+func (inv *invocation) approved(ctx context.Context, flag, question, detail string) hcl.Diagnostics {
+	if inv.Bool(flag) {
+		return nil
+	}
+	if inv.interactive() {
+		if answer, _ := inv.ask(ctx, question, detail+"\nOnly 'yes' will be accepted to continue."); answer == "yes" {
+			return nil
+		}
+	}
+	return diag.Error(nil, "Cancelled", "Nothing was changed. Answer \"yes\", or give -%s.", flag)
 }

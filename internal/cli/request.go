@@ -95,8 +95,8 @@ func (inv *invocation) planRequest(mode plan.Mode) (plan.Request, hcl.Diagnostic
 // targets reads the addresses of -NAME and -NAME-file.
 func (inv *invocation) targets(name string) (targets []addr.Target, diags hcl.Diagnostics) {
 	texts := inv.StringSlice(name)
-	for _, path := range inv.StringSlice(name + "-file") {
-		content, more := readText(expandHome(path))
+	for _, path := range inv.paths(name + "-file") {
+		content, more := readText(path)
 		before := len(texts)
 		for line := range strings.FieldsFuncSeq(content, func(r rune) bool { return r == '\n' || r == '\r' }) {
 			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {

@@ -121,16 +121,3 @@ func (inv *invocation) findStack(ctx context.Context) (*sqlstore.Store, sqlstore
 func finishEdit(session state.Session, records []state.Record) hcl.Diagnostics {
 	return diag.FromError("Failed to save the state", errors.Join(session.Commit(records...), session.Close()))
 }
-
-// approved asks a question that only "yes" answers, unless the flag was given.
-func (inv *invocation) approved(ctx context.Context, flag, question, detail string) hcl.Diagnostics {
-	if inv.Bool(flag) {
-		return nil
-	}
-	if inv.interactive() {
-		if answer, _ := inv.ask(ctx, question, detail+"\nOnly 'yes' will be accepted to continue."); answer == "yes" {
-			return nil
-		}
-	}
-	return diag.Error(nil, "Cancelled", "Nothing was changed. Answer \"yes\", or give -%s.", flag)
-}

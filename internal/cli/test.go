@@ -18,9 +18,8 @@ func testCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "test",
 		Usage: "Run the test files of a configuration or a template",
-		Flags: flags(variableFlags(), jsonFlag(), parallelismFlag(), viewFlags(), own(
+		Flags: flags(variableFlags(), jsonFlag(), parallelismFlag(), viewFlags(), testDirectoryFlag(), own(
 			listFlag("filter", "Run only the test file `FILE`"),
-			&cli.StringFlag{Name: "test-directory", Usage: "Look for test files in `DIR` too", Value: testfile.DefaultDirectory, Local: true},
 			onFlag("converge", "Do not require empty plans after each apply"),
 			switchFlag("mock", "Answer for Heat's OpenStack types from their schemas, with no cloud"),
 			&cli.IntFlag{Name: "parallel", Usage: "Run up to `N` files at once", Value: 1, Local: true},
@@ -100,4 +99,8 @@ func (inv *invocation) writeJUnit(results []*acceptance.FileResult) hcl.Diagnost
 		err = os.WriteFile(inv.path("junit-xml"), document, 0o644)
 	}
 	return diag.FromError("Cannot write the JUnit report", err)
+}
+
+func testDirectoryFlag() []cli.Flag {
+	return own(&cli.StringFlag{Name: "test-directory", Usage: "Look for test files in `DIR` too", Local: true, Value: testfile.DefaultDirectory})
 }

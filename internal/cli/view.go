@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
@@ -114,4 +115,20 @@ func (inv *invocation) showOutputs(outputs map[string]state.Output) {
 		inv.printf("\nOutputs:\n\n")
 		inv.printer(inv.stdout).Outputs(outputs)
 	}
+}
+
+// commentary returns where to write lines of progress.
+func (inv *invocation) commentary() io.Writer {
+	if inv.stream == nil {
+		return inv.stdout
+	}
+	return logWriter(inv.stream.Log)
+}
+
+// logWriter turns each write into one message.
+type logWriter func(string)
+
+func (log logWriter) Write(text []byte) (int, error) {
+	log(strings.TrimSpace(string(text)))
+	return len(text), nil
 }

@@ -30,7 +30,7 @@ type planDocument struct {
 	Timestamp     string            `json:"timestamp"`
 	Applyable     bool              `json:"applyable"`
 	Complete      bool              `json:"complete"`
-	Errored       bool              `json:"errored"`
+	Errored       bool              `json:"errored"` // never, as a plan that fails is not saved
 }
 
 type resourceChange struct {
@@ -71,8 +71,7 @@ func (d Document) plan(p *plan.Plan) (_ *planDocument, err error) {
 	document := &planDocument{
 		FormatVersion: "1.2", Version: d.Version, Variables: map[string]object{}, Configuration: d.Configuration,
 		Checks: checksOf(p.Checks), Timestamp: p.Time.UTC().Format(time.RFC3339),
-		Applyable: !d.Errored && !p.Empty(), Errored: d.Errored,
-		Complete: !d.Errored && len(p.Deferred)+len(p.Request.Targets)+len(p.Request.Excludes) == 0,
+		Applyable: !p.Empty(), Complete: len(p.Deferred)+len(p.Request.Targets)+len(p.Request.Excludes) == 0,
 	}
 	for name, v := range d.Variables {
 		if !v.HasMarkDeep(mark.Ephemeral) {

@@ -22,8 +22,6 @@ type Document struct {
 	Variables map[string]cty.Value
 	// Configuration, if set, is marshalled as the plan's "configuration".
 	Configuration any
-	// Errored says that planning failed, and the plan is partial.
-	Errored bool
 }
 
 type stateDocument struct {

@@ -3,13 +3,7 @@ package text
 import (
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/hashicorp/hcl/v2/ext/typeexpr"
-	"github.com/zclconf/go-cty/cty"
-
-	"hearth/internal/mark"
 	"hearth/internal/render"
 	"hearth/internal/render/diff"
 	"hearth/internal/state"
@@ -85,85 +79,4 @@ func (p page) outputs(outputs map[string]state.Output) {
 			p.line(label, Value(o.Current()))
 		}
 	}
-}
-
-// Value spells v as the console and a named output do. Only marked parts are masked.
-func Value(v cty.Value) string {
-	var out strings.Builder
-	spell(&out, render.Ready(v, nil), "")
-	return out.String()
-}
-
-func spell(out *strings.Builder, v cty.Value, margin string) {
-	ty := v.Type()
-	switch {
-	case v.HasMark(mark.Ephemeral):
-		out.WriteString("(ephemeral value)")
-	case v.IsMarked():
-		out.WriteString("(sensitive value)")
-	case !v.IsKnown():
-		out.WriteString("(known after apply)")
-	case v.IsNull() && ty.IsCollectionType():
-		out.WriteString(conversion(ty) + "(null) /* of " + ty.ElementType().FriendlyName() + " */")
-	case v.IsNull() && ty.IsPrimitiveType():
-		out.WriteString(conversion(ty) + "(null)")
-	case v.IsNull() && ty != cty.DynamicPseudoType:
-		out.WriteString("null /* " + ty.FriendlyName() + " */")
-	case v.IsNull():
-		out.WriteString("null")
-	case ty == cty.String && strings.Contains(v.AsString(), "\n"):
-		spellParagraph(out, render.Printable(v.AsString()), margin)
-	case ty.IsPrimitiveType():
-		out.WriteString(render.Primitive(v))
-	case ty.IsCapsuleType():
-		if held, ok := v.EncapsulatedValue().(*cty.Type); ok {
-			out.WriteString(typeexpr.TypeString(*held))
-		}
-	case ty.IsCollectionType():
-		out.WriteString(conversion(ty) + "(")
-		spellElements(out, v, margin)
-		out.WriteString(")")
-	default:
-		spellElements(out, v, margin)
-	}
-}
-
-// conversion names the function that makes a value of a primitive or collection type.
-func conversion(ty cty.Type) string {
-	kind, _, _ := strings.Cut(ty.FriendlyName(), " ")
-	return "to" + kind
-}
-
-func spellElements(out *strings.Builder, v cty.Value, margin string) {
-	keyed, opening, closing := v.Type().IsMapType() || v.Type().IsObjectType(), "[", "]"
-	if keyed {
-		opening, closing = "{", "}"
-	}
-	out.WriteString(opening)
-	inner := margin + "  "
-	for key, element := range v.Elements() {
-		out.WriteString("\n" + inner)
-		if keyed {
-			out.WriteString(strconv.Quote(key.AsString()) + " = ")
-		}
-		if spell(out, element, inner); !keyed {
-			out.WriteString(",")
-		}
-	}
-	if v.LengthInt() > 0 {
-		out.WriteString("\n" + margin)
-	}
-	out.WriteString(closing)
-}
-
-func spellParagraph(out *strings.Builder, text, margin string) {
-	lines, end := strings.Split(text, "\n"), "EOT"
-	for slices.ContainsFunc(lines, func(line string) bool { return strings.TrimSpace(line) == end }) {
-		end += "_"
-	}
-	opening := "<<"
-	if margin != "" {
-		opening = "<<-"
-	}
-	out.WriteString(strings.Join(slices.Concat([]string{opening + end}, lines, []string{end}), "\n"+margin))
 }
