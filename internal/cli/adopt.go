@@ -17,11 +17,12 @@ import (
 
 func adoptCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "adopt",
-		Usage:     "Take over a live stack from Heat, changing nothing in the cloud",
-		ArgsUsage: "NAME",
-		Flags: flags(parameterFlags(), own(switchFlag("dry-run", "Check that the stack can be adopted, and record nothing")),
-			parallelismFlag(), inputFlag(), lockFlags()),
+		Name:        "adopt",
+		Usage:       "Take over a live stack from Heat, changing nothing in the cloud",
+		Description: "It reads the stack from Heat with your OpenStack credentials. -P and -parameter-file are for the hidden parameters, which Heat does not reveal.",
+		ArgsUsage:   "NAME",
+		Flags: flags(parameterFlags(), own(stackNameFlag(), switchFlag("dry-run", "Check that the stack can be adopted, and record nothing")),
+			parallelismFlag(), inputFlag(), lockTimeoutFlag()),
 		Action: action(runAdopt),
 	}
 }
@@ -30,19 +31,18 @@ func retireCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "retire",
 		Usage:     "Remove an adopted stack from Heat, leaving its resources in place",
-		ArgsUsage: "[NAME]",
-		Flags:     flags(stackFlag(), own(switchFlag("auto-approve", "Do not ask")), inputFlag(), lockFlags()),
+		ArgsUsage: "NAME",
+		Flags:     flags(stackNameFlags(), own(switchFlag("auto-approve", "Do not ask")), inputFlag(), lockTimeoutFlag()),
 		Action:    action(runRetire),
 	}
 }
 
 func runAdopt(ctx context.Context, inv *invocation) hcl.Diagnostics {
-	args, diags := inv.arguments(1, 1)
-	if diags.HasErrors() {
+	if diags := inv.takeStackName(); diags.HasErrors() {
 		return diags
 	}
 	target, diags := inv.heatSubject(ctx, opening{create: true})
-	if target.Name = args[0]; diags.HasErrors() {
+	if diags.HasErrors() {
 		return diags
 	}
 	candidate, diags := adopt.Read(ctx, target)

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
@@ -14,9 +16,10 @@ import (
 
 func applyCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "apply",
-		Usage:     "Create, update and delete objects until they match",
-		ArgsUsage: "[SAVED-PLAN]",
+		Name:        "apply",
+		Usage:       "Create, update and delete objects until they match",
+		Description: examples("apply"),
+		ArgsUsage:   "[SAVED-PLAN]",
 		Flags: runFlags(approvalFlags(), signalFlags(), own(
 			switchFlag("rollback", "If it fails, return a Heat stack to its last good state"),
 			switchFlag("verify", "Afterwards, check that plans with and without a refresh are empty"),
@@ -87,12 +90,12 @@ func (inv *invocation) applySaved(ctx context.Context, path string) hcl.Diagnost
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return diag.Error(nil, "Failed to load the plan", "%s is a directory. To run there, use: hearth -chdir=%[1]s apply", path)
 	}
-	if diags := inv.refuse("cannot change a saved plan; give it to plan", "t", "e", "P", "parameter-file", "existing", "reset"); diags.HasErrors() {
+	if diags := inv.refuse("cannot change a saved plan; give it to plan", "t", "e", "P", "parameter-file", "existing", "reset", "project"); diags.HasErrors() {
 		return diags
 	}
 	saved, err := stack.ReadSaved(path)
 	if err != nil {
-		return planFailure(err)
+		return planFailure(fmt.Errorf("%w.%s", err, strayAdvice(inv.Command, path)))
 	}
 	asked, diags := inv.planRequest(saved.Plan.Request.Mode)
 	if diags = append(diags, saved.Allows(asked)...); diags.HasErrors() {
@@ -206,9 +209,10 @@ func runRefresh(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	if diags.HasErrors() {
 		return diags
 	}
-	if _, applied := s.Apply(ctx, p); applied.HasErrors() {
-		return append(diags, applied...)
+	_, applied := s.Apply(ctx, p)
+	outputs := s.State().Outputs
+	if diags = slices.Concat(diags, applied, s.Close()); !diags.HasErrors() {
+		inv.showOutputs(outputs)
 	}
-	inv.showOutputs(s.State().Outputs)
 	return diags
 }

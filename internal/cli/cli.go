@@ -11,13 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
 
-	"hearth/internal/diag"
 	"hearth/internal/stack"
 )
 
@@ -75,38 +72,11 @@ func rootCommand() *cli.Command {
 		c.HideHelpCommand = true           // "help" may be the name of a stack or an output
 		c.OnUsageError = usageError
 		if c.Action == nil {
-			c.Action = chooseCommand
+			c.Action, c.StopOnNthArg = chooseCommand, new(1) // a wrong command is the fault, and not its flags
 		}
 		return nil
 	})
 	return root
-}
-
-// chooseCommand is the action of a command that only groups others.
-func chooseCommand(_ context.Context, c *cli.Command) error {
-	if !c.Args().Present() {
-		printHelp(os.Stderr, "", c)
-		return exitStatus(exitError)
-	}
-	var names []string
-	for _, sub := range c.VisibleCommands() {
-		names = append(names, sub.Name)
-	}
-	given := c.Args().First()
-	return fmt.Errorf("%s has no command %q.%s\nTo see them all, run: %[1]s -help",
-		c.FullName(), given, diag.Suggest(given, slices.Values(names)))
-}
-
-func usageError(_ context.Context, c *cli.Command, err error, _ bool) error {
-	hint := ""
-	if given, ok := strings.CutPrefix(err.Error(), "flag provided but not defined: "); ok {
-		var names []string
-		for _, f := range c.VisibleFlags() {
-			names = append(names, "-"+f.Names()[0])
-		}
-		hint = diag.Suggest(given, slices.Values(names))
-	}
-	return fmt.Errorf("%w.%s\nFor the usage, run: %s -help", err, hint, c.FullName())
 }
 
 // action adapts the body of a command. Its diagnostics are printed, and an error

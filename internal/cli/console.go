@@ -24,8 +24,8 @@ func consoleCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "console",
 		Usage:       "Evaluate Terraform expressions against the state",
-		Description: "It reads expressions from a terminal or a pipe, and changes nothing. Leave with exit or Ctrl-D.",
-		Flags:       flags(variableFlags(), stateFlag(), inputFlag(), lockFlags(), viewFlags()),
+		Description: "It reads expressions from a terminal or a pipe, changes nothing, and so needs no lock. Leave with exit or Ctrl-D.",
+		Flags:       flags(variableFlags(), stateFlag(), inputFlag(), lockFlags()),
 		Action:      action(runConsole),
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/urfave/cli/v3"
@@ -9,14 +10,21 @@ import (
 // A flag that several commands take is declared once, here, in a group. Reading
 // a flag that a command does not have gives the zero value.
 
-// flags joins groups of flags. Every command takes -no-color and viewFlags,
-// listed or not, since people set them for all at once with TF_CLI_ARGS.
+// flags joins groups of flags. Every command takes messageFlags, since people set them for all at once with TF_CLI_ARGS.
 func flags(groups ...[]cli.Flag) []cli.Flag {
-	list := slices.Concat(groups...)
-	if !slices.ContainsFunc(list, func(f cli.Flag) bool { return f.Names()[0] == "compact-warnings" }) {
-		list = append(list, ignoredFlags("consolidate-warnings", "consolidate-errors", "compact-warnings")...)
+	return append(slices.Concat(groups...), messageFlags()...)
+}
+
+// heatOnly and terraformOnly name the flags that are refused for the other language. Help lists them apart.
+func heatOnly() []string {
+	return []string{
+		"stack", "project", "t", "e", "P", "parameter-file", "existing", "reset",
+		"ignore-heat", "signal-listen", "signal-url", "signal-timeout",
 	}
-	return append(list, switchFlag("no-color", "Print without colour"))
+}
+
+func terraformOnly() []string {
+	return []string{"var", "var-file", "state", "state-out", "backup", "backup-out", "config", "generate-config-out"}
 }
 
 // own groups the flags that belong to one command.
@@ -41,12 +49,19 @@ func listFlag(name, usage string) cli.Flag {
 	return &cli.StringSliceFlag{Name: name, Usage: usage, Local: true}
 }
 
-// ignoredFlags are switches of Terraform's that have nothing to change in Hearth.
-func ignoredFlags(names ...string) (list []cli.Flag) {
-	for _, name := range names {
-		list = append(list, &cli.BoolFlag{Name: name, Hidden: true, Local: true})
-	}
-	return list
+// countFlag takes a number that is at least 1. A value of 0 leaves the default to the code that reads it.
+func countFlag(name string, value int, usage string) cli.Flag {
+	return &cli.IntFlag{Name: name, Usage: usage, Local: true, Value: value, Validator: func(n int) error {
+		if n < 1 || n > 1<<20 {
+			return errors.New("it must be from 1 to 1048576")
+		}
+		return nil
+	}}
+}
+
+// remoteVersionFlag waives a check that only the cloud and remote backends make. As in OpenTofu, the others pass it.
+func remoteVersionFlag() []cli.Flag {
+	return own(&cli.BoolFlag{Name: "ignore-remote-version", Hidden: true, Local: true})
 }
 
 func jsonFlag() []cli.Flag { return own(switchFlag("json", "Print JSON")) }
@@ -54,10 +69,11 @@ func jsonFlag() []cli.Flag { return own(switchFlag("json", "Print JSON")) }
 func inputFlag() []cli.Flag { return own(onFlag("input", "Never ask a question")) }
 
 func stackFlag() []cli.Flag {
-	return own(
-		textFlag("stack", "Act on the Heat stack `NAME`, not on the Terraform directory"),
-		textFlag("project", "Choose among stacks of one name by their project's `ID`"),
-	)
+	return own(textFlag("stack", "Act on the Heat stack `NAME`, not on the Terraform directory"), projectFlag())
+}
+
+func projectFlag() cli.Flag {
+	return textFlag("project", "Choose among stacks of one name by their project's `ID`")
 }
 
 func stateFlag() []cli.Flag {
@@ -73,10 +89,11 @@ func stateOutFlags() []cli.Flag {
 }
 
 func lockFlags() []cli.Flag {
-	return own(
-		onFlag("lock", "Do not lock a Terraform state; unsafe if anyone else may run"),
-		&cli.DurationFlag{Name: "lock-timeout", Usage: "Wait up to `DURATION` for the lock", Local: true},
-	)
+	return append(lockTimeoutFlag(), onFlag("lock", "Do not lock a Terraform state; unsafe if anyone else may run"))
+}
+
+func lockTimeoutFlag() []cli.Flag {
+	return own(&cli.DurationFlag{Name: "lock-timeout", Usage: "Wait up to `DURATION` for the lock", Local: true})
 }
 
 // variableFlags declares -var and -var-file. Read them with assignments.
@@ -121,8 +138,10 @@ func (inv *invocation) assignments(name string) []assignment {
 // path returns a flag's value, with a leading ~ expanded.
 func (inv *invocation) path(name string) string { return expandHome(inv.String(name)) }
 
-// turnedOff reports whether an onFlag was given as -name=false.
-func (inv *invocation) turnedOff(name string) bool { return inv.IsSet(name) && !inv.Bool(name) }
+// turnedOff reports whether a switch was given as -name=false.
+func (inv *invocation) turnedOff(name string) bool {
+	return inv.IsSet(name) && inv.Value(name) == false
+}
 
 // paths is path for a listFlag.
 func (inv *invocation) paths(flag string) (paths []string) {
@@ -130,4 +149,9 @@ func (inv *invocation) paths(flag string) (paths []string) {
 		paths = append(paths, expandHome(path))
 	}
 	return paths
+}
+
+// hasFlag reports whether a command takes a flag.
+func hasFlag(c *cli.Command, name string) bool {
+	return slices.ContainsFunc(c.Flags, func(f cli.Flag) bool { return f.Names()[0] == name })
 }

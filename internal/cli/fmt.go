@@ -37,7 +37,7 @@ func fmtCommand() *cli.Command {
 			switchFlag("recursive", "Also format subdirectories"),
 			onFlag("list", "Do not name the files that change"),
 			onFlag("write", "Do not rewrite files"),
-		), viewFlags()),
+		)),
 		Action: action(runFmt),
 	}
 }
@@ -71,7 +71,7 @@ type formatter struct {
 	changed, failed bool
 }
 
-func formattable(name string) bool {
+func isTerraformFile(name string) bool {
 	return slices.ContainsFunc([]string{".tf", ".tofu", ".tfvars", ".tftest.hcl", ".tofutest.hcl", ".tfmock.hcl"},
 		func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }
@@ -82,7 +82,7 @@ func (f *formatter) formatPath(path string) {
 		f.fail(diag.Error(nil, "No file or directory at "+path, "%s", err), nil)
 	case info.IsDir():
 		f.formatDir(path)
-	case formattable(path):
+	case isTerraformFile(path):
 		source, err := os.ReadFile(path)
 		f.format(path, source, err)
 	default:
@@ -94,7 +94,7 @@ func (f *formatter) formatDir(dir string) {
 	entries, err := os.ReadDir(dir)
 	f.fail(diag.FromError("Cannot read the directory", err), nil)
 	for _, entry := range slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), ".") }) {
-		if entry.IsDir() && f.Bool("recursive") || !entry.IsDir() && formattable(entry.Name()) {
+		if entry.IsDir() && f.Bool("recursive") || !entry.IsDir() && isTerraformFile(entry.Name()) {
 			f.formatPath(filepath.Join(dir, entry.Name()))
 		}
 	}

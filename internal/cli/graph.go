@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
@@ -17,11 +18,10 @@ func graphCommand() *cli.Command {
 		Usage: "Draw the resources and their dependencies, as DOT or Mermaid",
 		Description: "It draws the Terraform directory, or the template that -t names, and needs no cloud. " +
 			"With -stack it draws what a Heat stack holds, and with -plan each instance, coloured by its action.",
-		Flags: flags(stackFlag(), templateFlags(), variableFlags(), ignoredFlags("verbose"), own(
+		Flags: flags(stackFlag(), templateFlags(), variableFlags(), own(
 			&cli.StringFlag{Name: "format", Usage: "Write `FORMAT`: dot or mermaid", Value: "dot", Local: true},
 			textFlag("plan", "Draw the saved plan `FILE`"),
 			switchFlag("draw-cycles", "Draw the graph even if it has errors, and mark its cycles"),
-			// The resources and their dependencies are the same in each of Terraform's types of graph.
 			&cli.StringFlag{Name: "type", Hidden: true, Local: true},
 		)),
 		Action: action(runGraph),
@@ -36,11 +36,34 @@ func runGraph(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	if spell == nil {
 		return inv.misused("Invalid flags", "-format is dot or mermaid, not %q.", inv.String("format"))
 	}
+	if diags := inv.checkGraphFlags(); diags.HasErrors() {
+		return diags
+	}
 	g, diags := inv.graph(ctx)
 	if g != nil && (!diags.HasErrors() || inv.Bool("draw-cycles")) {
 		inv.printf("%s", spell(g))
 	}
 	return diags
+}
+
+// checkGraphFlags lets the flags name only one thing to draw.
+func (inv *invocation) checkGraphFlags() hcl.Diagnostics {
+	typ := "plan"
+	if inv.IsSet("plan") {
+		typ = "apply"
+	}
+	switch {
+	case inv.IsSet("type") && inv.String("type") != typ:
+		return inv.misused("Invalid flags", "-type=%s is not supported: it is plan, or apply with -plan. To draw a destroy, save its plan and give -plan.", inv.String("type"))
+	case inv.IsSet("plan"):
+		return inv.refuseWith("plan", slices.Concat(heatOnly(), terraformOnly())...)
+	case inv.IsSet("t"):
+		return inv.refuseWith("t", append(terraformOnly(), "stack", "project")...)
+	}
+	if diags := inv.refuse("needs -t TEMPLATE", "e", "P", "parameter-file"); diags.HasErrors() || inv.IsSet("stack") {
+		return diags
+	}
+	return inv.refuse("needs -stack NAME", "project")
 }
 
 // graph returns nil if there is nothing to draw.

@@ -17,8 +17,8 @@ func importCommand() *cli.Command {
 		ArgsUsage: "ADDRESS ID",
 		Flags: flags(stackFlag(), templateFlags(), updateFlags(), variableFlags(),
 			own(textFlag("config", "Read the Terraform configuration from `DIR`")),
-			parallelismFlag(), inputFlag(), lockFlags(), stateFlag(), stateOutFlags(), viewFlags(),
-			ignoredFlags("ignore-remote-version")),
+			parallelismFlag(), inputFlag(), lockFlags(), stateFlag(), stateOutFlags(),
+			remoteVersionFlag()),
 		Action: action(runImport),
 	}
 }

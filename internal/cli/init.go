@@ -19,8 +19,8 @@ func initCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "init",
 		Usage: "Set up a Terraform directory: its backend, modules and providers",
-		Flags: flags(inputFlag(), jsonFlag(), lockFlags(), variableFlags(), viewFlags(), testDirectoryFlag(),
-			ignoredFlags("get-plugins", "verify-plugins", "ignore-remote-version"), own(
+		Flags: flags(inputFlag(), jsonFlag(), lockFlags(), variableFlags(), testDirectoryFlag(),
+			remoteVersionFlag(), own(
 				switchFlag("upgrade", "Select the newest modules and providers that the constraints allow"),
 				onFlag("get", "Do not download modules"),
 				textFlag("from-module", "First copy the module at `SOURCE` into the directory"),

@@ -82,31 +82,3 @@ func (inv *invocation) printJSON(v any) hcl.Diagnostics {
 }
 
 func writeFailure(err error) hcl.Diagnostics { return diag.FromError("Cannot write the result", err) }
-
-// arguments returns the positional arguments, of which there must be from least
-// to most. A negative most means any number.
-func (inv *invocation) arguments(least, most int) ([]string, hcl.Diagnostics) {
-	args := inv.Args().Slice()
-	switch {
-	case len(args) < least:
-		return nil, inv.misused("Too few command line arguments", "An argument is missing.")
-	case most >= 0 && len(args) > most:
-		return nil, inv.misused("Too many command line arguments", "%q was not expected.", args[most])
-	}
-	return args, nil
-}
-
-// refuse reports the first of the named flags that was given. why completes "-name ...".
-func (inv *invocation) refuse(why string, names ...string) hcl.Diagnostics {
-	for _, name := range names {
-		if inv.IsSet(name) {
-			return inv.misused("Invalid flags", "-%s %s.", name, why)
-		}
-	}
-	return nil
-}
-
-// misused reports a wrong command line, with the usage.
-func (inv *invocation) misused(summary, format string, args ...any) hcl.Diagnostics {
-	return diag.Error(nil, summary, "%s\n\nUsage: %s", fmt.Sprintf(format, args...), usageLine(inv.Command))
-}

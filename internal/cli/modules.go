@@ -18,7 +18,7 @@ func getCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "get",
 		Usage: "Install the modules that the configuration calls",
-		Flags: flags(jsonFlag(), variableFlags(), viewFlags(), testDirectoryFlag(), own(
+		Flags: flags(jsonFlag(), variableFlags(), testDirectoryFlag(), own(
 			switchFlag("update", "Fetch every module anew"),
 		)),
 		Action: action(func(ctx context.Context, inv *invocation) hcl.Diagnostics {

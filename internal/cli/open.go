@@ -11,6 +11,7 @@ import (
 	"hearth/internal/lang/terraform/config"
 	"hearth/internal/provider/openstack/cloud"
 	"hearth/internal/stack"
+	"hearth/internal/state/backend"
 	"hearth/internal/state/lock"
 	"hearth/internal/state/sqlstore"
 )
@@ -33,10 +34,16 @@ func (inv *invocation) open(ctx context.Context, how opening) (*stack.Stack, hcl
 		}
 		return inv.openSubject(ctx, subject, how)
 	}
-	if diags := inv.refuse("needs -stack NAME", "t", "e", "P", "parameter-file", "existing", "reset", "project", "signal-listen", "signal-url", "signal-timeout"); diags.HasErrors() {
+	if diags := inv.refuse("needs -stack NAME", heatOnly()...); diags.HasErrors() {
 		return nil, diags
 	}
-	return inv.openSubject(ctx, inv.directory(), how)
+	s, diags := inv.openSubject(ctx, inv.directory(), how)
+	// Otherwise a destroy that lacks its -stack would report success.
+	if s != nil && !how.create && how.saved == nil && hasFlag(inv.Command, "stack") && !stack.IsConfiguration(".") && backend.Unwritten(s.State()) {
+		inv.report(diag.Warning(nil, "No configuration or state here",
+			"This is not a Terraform directory. For a Heat stack, give -stack NAME; \"hearth stack list\" has the names."))
+	}
+	return s, diags
 }
 
 func (inv *invocation) openSubject(ctx context.Context, subject stack.Subject, how opening) (*stack.Stack, hcl.Diagnostics) {
@@ -82,9 +89,12 @@ func (inv *invocation) root(ctx context.Context) (*stack.Root, hcl.Diagnostics) 
 }
 
 func (inv *invocation) heatSubject(ctx context.Context, how opening) (stack.Heat, hcl.Diagnostics) {
-	diags := inv.refuse("is for a Terraform directory, not for a Heat stack", "var", "var-file", "state-out", "backup", "config")
+	diags := inv.refuse("is for a Terraform directory, not for a Heat stack", terraformOnly()...)
 	if inv.path("state") != "" {
-		diags = append(diags, inv.misused("Invalid flags", "A Heat stack rests in the store that HEARTH_STORE names, not in -state.")...)
+		diags = inv.misused("Invalid flags", "A Heat stack rests in the store that HEARTH_STORE names, not in -state.")
+	}
+	if inv.turnedOff("lock") {
+		diags = append(diags, inv.misused("Invalid flags", "-lock=false is for a Terraform directory: a Heat stack's lock ends with its holder, and is always taken.")...)
 	}
 	if inv.Bool("existing") && inv.Bool("reset") {
 		diags = append(diags, inv.misused("Invalid flags", "-existing keeps the earlier inputs and -reset drops them; give only one.")...)

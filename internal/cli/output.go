@@ -26,7 +26,7 @@ func outputCommand() *cli.Command {
 		ArgsUsage:   "[NAME]",
 		Flags: flags(stackFlag(), jsonFlag(),
 			own(switchFlag("raw", "Print a string, number or boolean with no quotes or newline")),
-			showSensitiveFlag(), stateFlag(), variableFlags(), viewFlags()),
+			showSensitiveFlag(), stateFlag(), variableFlags()),
 		Action: action(runOutput),
 	}
 }

@@ -16,8 +16,9 @@ import (
 
 func planCommand() *cli.Command {
 	return &cli.Command{
-		Name:  "plan",
-		Usage: "Show what apply would change",
+		Name:        "plan",
+		Usage:       "Show what apply would change",
+		Description: examples("plan"),
 		Flags: runFlags(own(
 			textFlag("out", "Save the plan to `FILE`, for apply"),
 			switchFlag("detailed-exitcode", "Exit with 2 if there is anything to do"),
@@ -65,7 +66,7 @@ func runPlan(ctx context.Context, inv *invocation) hcl.Diagnostics {
 
 // generateConfig writes the file before the plan, which then reads it like any other.
 func (inv *invocation) generateConfig(ctx context.Context, path string) hcl.Diagnostics {
-	if diags := inv.refuse("cannot be used with -generate-config-out", "stack", "destroy", "refresh-only"); diags.HasErrors() {
+	if diags := inv.refuseWith("generate-config-out", "stack", "destroy", "refresh-only"); diags.HasErrors() {
 		return diags
 	}
 	if _, err := os.Lstat(path); err == nil {

@@ -36,7 +36,7 @@ func providersCommand() *cli.Command {
 			Name:      "lock",
 			Usage:     "Record the providers' checksums for other platforms in the lock file",
 			ArgsUsage: "[PROVIDER...]",
-			Flags: flags(variableFlags(), testDirectoryFlag(), ignoredFlags("enable-plugin-cache"), own(
+			Flags: flags(variableFlags(), testDirectoryFlag(), own(
 				platformFlag(),
 				textFlag("fs-mirror", "Read packages from the filesystem mirror in `DIR`"),
 				textFlag("net-mirror", "Read packages from the network mirror at `URL`"),

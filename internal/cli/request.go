@@ -29,9 +29,8 @@ func runFlags(more ...[]cli.Flag) []cli.Flag {
 		own(
 			switchFlag("json", "Print a stream of JSON messages"),
 			switchFlag("concise", "Do not report each object that is read"),
-			&cli.StringFlag{Name: "deprecation", Hidden: true, Local: true}, // every such warning is shown
 		),
-		showSensitiveFlag(), viewFlags(),
+		showSensitiveFlag(),
 	)...)
 }
 
@@ -45,15 +44,7 @@ func modeFlags() []cli.Flag {
 }
 
 func parallelismFlag() []cli.Flag {
-	return own(&cli.IntFlag{
-		Name: "parallelism", Usage: "Work on up to `N` resources at once (default 10)", Local: true,
-		Validator: func(n int) error {
-			if n < 1 {
-				return errors.New("it must be at least 1")
-			}
-			return nil
-		},
-	})
+	return own(countFlag("parallelism", 0, "Work on up to `N` resources at once (default 10)"))
 }
 
 // planRequest reads what is to be planned. mode is the command's own.
@@ -125,3 +116,11 @@ func (inv *invocation) address(text string) string {
 
 // inAutomation reports whether a wrapper runs Hearth, so that advice on the next command would mislead.
 func inAutomation() bool { return os.Getenv("TF_IN_AUTOMATION") != "" }
+
+// examples shows how a command that plans is pointed at each language.
+func examples(command string) string {
+	return strings.ReplaceAll(`Examples:
+  hearth @ -stack web -t web.yaml -e site.yaml  # a Heat stack, new or not
+  hearth @ -stack web -existing -P count=5      # the same, with one change
+  hearth @                                      # this Terraform directory`, "@", command)
+}

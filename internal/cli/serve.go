@@ -33,14 +33,6 @@ const (
 )
 
 func serveCommand() *cli.Command {
-	limit := func(name string, value int, usage string) cli.Flag {
-		return &cli.IntFlag{Name: name, Value: value, Usage: usage, Local: true, HideDefault: value == 0, Validator: func(n int) error {
-			if n < 1 || n > 1<<20 {
-				return errors.New("it must be from 1 to 1048576")
-			}
-			return nil
-		}}
-	}
 	return &cli.Command{
 		Name: "serve", Usage: "Serve Heat's API and a web page", Action: action(serve),
 		Flags: flags(own(
@@ -52,11 +44,11 @@ func serveCommand() *cli.Command {
 			textFlag("tls-cert", "Serve TLS with the certificate chain in `FILE`"),
 			textFlag("tls-key", "Read the certificate's key from `FILE`"),
 			switchFlag("allow-plain-http", "Listen beyond loopback without TLS, as behind a proxy that has it"),
-			limit("max-request-mb", 8, "Refuse a request of over `N` MB"),
-			limit("max-rate", 1000, "Allow each project `N` requests a second"),
-			limit("max-stacks", 1000, "Allow each project `N` stacks"),
-			limit("max-resources", 10_000, "Allow each stack `N` resources, nested ones included"),
-			limit("workers", 0, fmt.Sprintf("Work on `N` stacks at once (default: %d, or %d on PostgreSQL)", localWorkers, sharedWorkers)),
+			countFlag("max-request-mb", 8, "Refuse a request of over `N` MB"),
+			countFlag("max-rate", 1000, "Allow each project `N` requests a second"),
+			countFlag("max-stacks", 1000, "Allow each project `N` stacks"),
+			countFlag("max-resources", 10_000, "Allow each stack `N` resources, nested ones included"),
+			countFlag("workers", 0, fmt.Sprintf("Work on `N` stacks at once (default %d, or %d on PostgreSQL)", localWorkers, sharedWorkers)),
 			&cli.DurationFlag{Name: "grace", Value: 20 * time.Second, Usage: "When stopping, let stacks go on for `DURATION`", Local: true},
 			switchFlag("verbose", "Log the requests that only read, too"),
 		)),

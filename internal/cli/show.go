@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
@@ -25,27 +26,32 @@ func showCommand() *cli.Command {
 		Usage:     "Show the state, a state file or a saved plan",
 		ArgsUsage: "[FILE]",
 		Flags: flags(stackFlag(), jsonFlag(),
-			own(textFlag("plan", "Show the saved plan `FILE`"), switchFlag("config", "Describe the Terraform configuration, with -json")),
-			ignoredFlags("state"), showSensitiveFlag(), variableFlags(), viewFlags()),
+			own(textFlag("plan", "Show the saved plan `FILE`"), switchFlag("config", "Describe the Terraform configuration, with -json"),
+				switchFlag("state", "Show the directory's state, which is the default")),
+			showSensitiveFlag(), variableFlags()),
 		Action: action(runShow),
 	}
 }
 
 func runShow(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	args, diags := inv.arguments(0, 1)
+	diags = slices.Concat(diags, inv.refuseWith("config", "plan", "state", "stack", "project"), inv.refuseWith("plan", "state"))
 	switch {
 	case diags.HasErrors():
 		return diags
 	case inv.Bool("config"):
 		return inv.showConfiguration(ctx)
-	case len(args) == 1 && inv.IsSet("plan"):
-		return inv.misused("Too many command line arguments", "Name the file once.")
+	case len(args) == 1 && (inv.IsSet("plan") || inv.Bool("state")):
+		return inv.misused("Too many command line arguments", "-plan and -state say what to show, so name no other file.")
 	case inv.IsSet("plan"):
 		args = []string{inv.String("plan")}
 	case len(args) == 0:
 		return inv.showState(inv.open(ctx, opening{access: stack.StateOnly}))
 	}
 
+	if diags := inv.refuse("cannot be used with a file", "stack", "project"); diags.HasErrors() {
+		return diags
+	}
 	path := expandHome(args[0])
 	saved, err := stack.ReadSaved(path)
 	if errors.Is(err, planfile.ErrNotPlan) && !inv.IsSet("plan") {
@@ -86,8 +92,8 @@ func (inv *invocation) showState(s *stack.Stack, diags hcl.Diagnostics) hcl.Diag
 }
 
 func (inv *invocation) showConfiguration(ctx context.Context) hcl.Diagnostics {
-	if !inv.Bool("json") || inv.Args().Present() || inv.IsSet("plan") || inv.IsSet("stack") {
-		return inv.misused("Invalid flags", "-config needs -json, and takes no file and no stack.")
+	if !inv.Bool("json") || inv.Args().Present() {
+		return inv.misused("Invalid flags", "-config needs -json, and takes no file.")
 	}
 	dir := inv.directory()
 	dir.Journal = stack.ReadOnly(state.New())
@@ -124,6 +130,9 @@ func (inv *invocation) showSaved(ctx context.Context, saved *stack.Saved) hcl.Di
 		if inv.Bool("json") {
 			if document.Configuration, diags = describeConfiguration(ctx, s); diags.HasErrors() {
 				return diags
+			}
+			if relevant := outline.Relevant(s.Configuration(), saved.Plan); relevant != nil {
+				document.Relevant = relevant
 			}
 		}
 	}

@@ -31,41 +31,50 @@ func stackCommand() *cli.Command {
 				Flags: flags(jsonFlag(), own(textFlag("project", "List only the stacks of the project with this `ID`"))),
 			},
 			{
-				Name: "history", Usage: "List a stack's revisions, with who made each and when", ArgsUsage: "[NAME]",
-				Flags: flags(stackFlag(), jsonFlag()), Action: action(runStackHistory),
+				Name: "history", Usage: "List a stack's revisions, with who made each and when", ArgsUsage: "NAME",
+				Flags: flags(stackNameFlags(), jsonFlag()), Action: action(runStackHistory),
 			},
 			{
-				Name: "export", Usage: "Print a whole stack, secrets included", ArgsUsage: "[NAME]", Action: action(runStackExport),
-				Flags: flags(stackFlag(), own(
+				Name: "export", Usage: "Print a whole stack, secrets included", ArgsUsage: "NAME", Action: action(runStackExport),
+				Flags: flags(stackNameFlags(), own(
 					textFlag("out", "Write it to `FILE`, which only you can read"),
 					&cli.Uint64Flag{Name: "revision", Usage: "Export the stack as it was at revision `N`", Local: true, HideDefault: true})),
 			},
 			{
 				Name: "import", Usage: "Add an exported stack, from a file or the standard input", ArgsUsage: "[FILE]", Action: action(runStackImport),
-				Flags: flags(lockFlags(), own(
+				Flags: flags(lockTimeoutFlag(), own(
 					textFlag("stack", "Insist that the file holds the stack `NAME`"),
 					switchFlag("restore", "If the store has this stack, put the export in its place as a new revision"))),
 			},
 			{
-				Name: "forget", Usage: "Remove a stack from the store, and leave its objects as they are", ArgsUsage: "[NAME]",
-				Flags: flags(stackFlag(), lockFlags(), own(switchFlag("auto-approve", "Do not ask"))), Action: action(runStackForget),
+				Name: "forget", Usage: "Remove a stack from the store, and leave its objects as they are", ArgsUsage: "NAME",
+				Flags: flags(stackNameFlags(), lockTimeoutFlag(), inputFlag(), own(switchFlag("auto-approve", "Do not ask"))), Action: action(runStackForget),
 			},
 			{Name: "migrate", Usage: "Bring a PostgreSQL store to this Hearth's schema", Flags: flags(), Action: action(runStackMigrate)},
 		},
 	}
 }
 
-// namedStack finds the stack that an argument or -stack names.
-func (inv *invocation) namedStack(ctx context.Context) (*sqlstore.Store, sqlstore.Stack, hcl.Diagnostics) {
+func stackNameFlag() cli.Flag { return textFlag("stack", "Another way to give `NAME`") }
+
+func stackNameFlags() []cli.Flag { return own(stackNameFlag(), projectFlag()) }
+
+// takeStackName makes the only argument the value of -stack, unless that was given.
+func (inv *invocation) takeStackName() hcl.Diagnostics {
 	wanted := 1
 	if inv.IsSet("stack") {
 		wanted = 0
 	}
 	args, diags := inv.arguments(wanted, wanted)
 	if len(args) == 1 {
-		diags = diag.FromError("Invalid stack name", inv.Set("stack", args[0]))
+		return diag.FromError("Invalid stack name", inv.Set("stack", args[0]))
 	}
-	if diags.HasErrors() {
+	return diags
+}
+
+// namedStack finds the stack that an argument or -stack names.
+func (inv *invocation) namedStack(ctx context.Context) (*sqlstore.Store, sqlstore.Stack, hcl.Diagnostics) {
+	if diags := inv.takeStackName(); diags.HasErrors() {
 		return nil, sqlstore.Stack{}, diags
 	}
 	return inv.findStack(ctx)

@@ -111,7 +111,7 @@ func runStateShow(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	}
 	o := stored.Objects[state.Key{Addr: at}]
 	if o == nil {
-		return diag.Error(nil, "No instance found for the given address!", "The state has no %s. To see what it has, run: hearth state list", at)
+		return diag.Error(nil, "No instance found for the given address!", "The state has no %s. %s", at, inv.listAdvice())
 	}
 	return writeFailure(inv.printer(inv.stdout).Object(o, s.Schema))
 }
@@ -129,4 +129,12 @@ func runStatePull(ctx context.Context, inv *invocation) hcl.Diagnostics {
 		_, err = inv.stdout.Write(data)
 	}
 	return writeFailure(err)
+}
+
+func (inv *invocation) listAdvice() string {
+	advice := "To see what it has, run: hearth state list"
+	if inv.IsSet("stack") {
+		advice += " -stack " + inv.String("stack")
+	}
+	return advice
 }

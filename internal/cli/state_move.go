@@ -99,7 +99,7 @@ func runStateRemove(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	case inv.Bool("dry-run"):
 		verb, summary = "Would remove", "Would have removed %d resource instance(s).\n"
 	case len(removed) == 0:
-		return diag.Error(nil, "Invalid target address", "No matching objects found. To see what the state has, run: hearth state list")
+		return diag.Error(nil, "Invalid target address", "No matching objects found in the state. %s", inv.listAdvice())
 	default:
 		if diags := finishEdit(session, records); diags.HasErrors() {
 			return diags

@@ -16,7 +16,7 @@ import (
 
 // editFlags are those of every command that edits a state by hand.
 func editFlags(more ...cli.Flag) []cli.Flag {
-	return flags(stackFlag(), lockFlags(), variableFlags(), ignoredFlags("ignore-remote-version"), more)
+	return flags(stackFlag(), lockFlags(), variableFlags(), remoteVersionFlag(), more)
 }
 
 // fileFlags let an edit work on any state file.

@@ -18,11 +18,11 @@ func testCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "test",
 		Usage: "Run the test files of a configuration or a template",
-		Flags: flags(variableFlags(), jsonFlag(), parallelismFlag(), viewFlags(), testDirectoryFlag(), own(
+		Flags: flags(variableFlags(), jsonFlag(), parallelismFlag(), testDirectoryFlag(), own(
 			listFlag("filter", "Run only the test file `FILE`"),
 			onFlag("converge", "Do not require empty plans after each apply"),
 			switchFlag("mock", "Answer for Heat's OpenStack types from their schemas, with no cloud"),
-			&cli.IntFlag{Name: "parallel", Usage: "Run up to `N` files at once", Value: 1, Local: true},
+			countFlag("parallel", 1, "Run up to `N` files at once"),
 			textFlag("junit-xml", "Also write the results to `FILE` as JUnit XML"),
 			switchFlag("verbose", "Show each run's plan or state"),
 			switchFlag("cleanup", "Run no test, but destroy what earlier ones left behind"),
@@ -34,6 +34,9 @@ func testCommand() *cli.Command {
 func runTest(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	inv.startStream()
 	if _, diags := inv.arguments(0, 0); diags.HasErrors() {
+		return diags
+	}
+	if diags := inv.refuseWith("cleanup", "filter", "junit-xml"); diags.HasErrors() {
 		return diags
 	}
 	suite, diags := acceptance.Load(ctx, inv.testOptions())
@@ -49,6 +52,9 @@ func runTest(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	if inv.Bool("cleanup") {
 		inv.cleanUpTests(ctx, suite, reporter)
 		return nil
+	}
+	if len(suite.Files) == 0 {
+		inv.report(diag.Warning(nil, "No test files", "There is no .tftest.hcl file in this directory, or in %s.", inv.path("test-directory")))
 	}
 	for _, dir := range suite.Abandoned() {
 		inv.report(diag.Warning(nil, "An earlier test left objects behind", `Their state is in %s. "hearth test -cleanup" destroys them.`, dir))

@@ -52,7 +52,7 @@ func allTypes() (types []typeSupport) {
 
 func showTypes(_ context.Context, inv *invocation) hcl.Diagnostics {
 	args, diags := inv.arguments(0, 1)
-	if diags.HasErrors() {
+	if diags = append(diags, inv.refuseWith("json", "markdown")...); diags.HasErrors() {
 		return diags
 	}
 	types, table := allTypes(), tabwriter.NewWriter(inv.stdout, 0, 0, 2, ' ', 0)
@@ -63,7 +63,7 @@ func showTypes(_ context.Context, inv *invocation) hcl.Diagnostics {
 		}
 		i := slices.IndexFunc(types, func(s typeSupport) bool { return s.Name == args[0] })
 		if i < 0 {
-			return diag.Error(nil, "Unknown resource type", "Heat has no type %q.%s", args[0], diag.Suggest(args[0], catalog.Names()))
+			return diag.Error(nil, "Unknown resource type", "Heat has no type %q.%s", args[0], suggestTypes(args[0]))
 		}
 		if inv.Bool("json") {
 			return inv.printJSON(map[string]any{"name": args[0], "deploys": types[i].Deploys, "schema": catalog.Lookup(args[0])})
@@ -79,6 +79,20 @@ func showTypes(_ context.Context, inv *invocation) hcl.Diagnostics {
 		}
 	}
 	return writeFailure(table.Flush())
+}
+
+// suggestTypes names the types that given is a part of, or else a misspelling of.
+func suggestTypes(given string) string {
+	var lines string
+	for name := range catalog.Names() {
+		if strings.Contains(strings.ToLower(name), strings.ToLower(given)) {
+			lines += "\n  " + name
+		}
+	}
+	if lines == "" {
+		return diag.Suggest(given, catalog.Names())
+	}
+	return " These are like it:" + lines
 }
 
 func describeType(w io.Writer, support typeSupport) {

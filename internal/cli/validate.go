@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -22,7 +23,7 @@ func validateCommand() *cli.Command {
 		ArgsUsage: "[PATH...]",
 		Flags: flags(
 			own(switchFlag("json", "The same as -format json"), textFlag("format", "Print as `FORMAT`: text, json or sarif")),
-			templateFlags(), variableFlags(), viewFlags(), testDirectoryFlag(),
+			templateFlags(), variableFlags(), testDirectoryFlag(),
 			own(switchFlag("no-tests", "Do not check a configuration's test files")),
 		),
 		Action: action(runValidate),
@@ -31,7 +32,9 @@ func validateCommand() *cli.Command {
 
 func runValidate(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	format := inv.String("format")
-	if inv.Bool("json") {
+	if inv.Bool("json") && format != "" && format != "json" {
+		return inv.refuseWith("json", "format")
+	} else if inv.Bool("json") {
 		format = "json"
 	}
 	if !slices.Contains([]string{"", "text", "json", "sarif"}, format) {
@@ -43,6 +46,9 @@ func runValidate(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	}
 	var paths []string
 	for _, path := range inv.Args().Slice() {
+		if isTerraformFile(path) {
+			return inv.misused("Not a Heat template", "%s is Terraform's, which is validated a folder at a time: hearth validate %s", path, filepath.Dir(path))
+		}
 		paths = append(paths, expandHome(path))
 	}
 	if req.Template != "" {
@@ -58,6 +64,9 @@ func runValidate(ctx context.Context, inv *invocation) hcl.Diagnostics {
 		verdicts := stack.ValidateTemplates(ctx, paths, req, inv.mixing())
 		// Terraform finds an empty directory valid.
 		if !implied || len(verdicts) > 1 || verdicts[0].Template != "." {
+			if diags := inv.refuse("is for a Terraform directory; a template takes -P and -e", "var", "var-file", "no-tests", "test-directory"); diags.HasErrors() {
+				return diags
+			}
 			return inv.showVerdicts(format, verdicts)
 		}
 	}

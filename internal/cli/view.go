@@ -19,14 +19,6 @@ import (
 	"hearth/internal/state"
 )
 
-// viewFlags shape the diagnostics of a command.
-func viewFlags() []cli.Flag {
-	return append(
-		ignoredFlags("consolidate-warnings", "consolidate-errors"),
-		switchFlag("compact-warnings", "Shorten warnings to their summaries"),
-	)
-}
-
 func showSensitiveFlag() []cli.Flag {
 	return own(switchFlag("show-sensitive", "Show sensitive values too"))
 }
@@ -34,7 +26,7 @@ func showSensitiveFlag() []cli.Flag {
 // printer writes text for people.
 func (inv *invocation) printer(w io.Writer) text.Printer {
 	p := text.NewPrinter(w, inv.Bool("no-color"))
-	p.CompactWarnings, p.Concise, p.ShowSensitive = inv.Bool("compact-warnings"), inv.Bool("concise"), inv.Bool("show-sensitive")
+	p.Messages, p.Concise, p.ShowSensitive = inv.messages(), inv.Bool("concise"), inv.Bool("show-sensitive")
 	return p
 }
 

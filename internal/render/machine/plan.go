@@ -24,6 +24,7 @@ type planDocument struct {
 	Outputs       map[string]change `json:"output_changes,omitempty"`
 	Prior         *stateDocument    `json:"prior_state,omitempty"`
 	Configuration any               `json:"configuration,omitempty"`
+	Relevant      any               `json:"relevant_attributes,omitempty"`
 	Checks        []check           `json:"checks,omitempty"`
 	Deferred      []object          `json:"deferred,omitempty"`
 	Recovered     []object          `json:"recovered,omitempty"`
@@ -69,7 +70,7 @@ func (d Document) Plan(w io.Writer, p *plan.Plan) error {
 
 func (d Document) plan(p *plan.Plan) (_ *planDocument, err error) {
 	document := &planDocument{
-		FormatVersion: "1.2", Version: d.Version, Variables: map[string]object{}, Configuration: d.Configuration,
+		FormatVersion: "1.2", Version: d.Version, Variables: map[string]object{}, Configuration: d.Configuration, Relevant: d.Relevant,
 		Checks: checksOf(p.Checks), Timestamp: p.Time.UTC().Format(time.RFC3339),
 		Applyable: !p.Empty(), Complete: len(p.Deferred)+len(p.Request.Targets)+len(p.Request.Excludes) == 0,
 	}

@@ -22,6 +22,8 @@ type Document struct {
 	Variables map[string]cty.Value
 	// Configuration, if set, is marshalled as the plan's "configuration".
 	Configuration any
+	// Relevant, if set, is marshalled as its "relevant_attributes".
+	Relevant any
 }
 
 type stateDocument struct {

@@ -1,5 +1,5 @@
-// Package outline describes a Terraform configuration as the "configuration" of
-// Terraform's JSON plan does, which policy and cost tools read. It evaluates only constants.
+// Package outline gives the parts of Terraform's JSON plan that come from the source, which policy
+// and cost tools read: "configuration" and "relevant_attributes". It evaluates only constants.
 package outline
 
 import (

@@ -24,6 +24,34 @@ type Problem struct {
 	Snippet  *Snippet `json:"snippet,omitempty"`
 	// Callers lead from the root template down to the one with the problem.
 	Callers []Range `json:"callers,omitempty"`
+
+	// Deprecated says whose variable or output a warning calls deprecated, if it is of that kind.
+	Deprecated Origin `json:"-"`
+	// Assertion is set for a failed check block.
+	Assertion bool `json:"-"`
+}
+
+// Origin says where a module came from. The zero value is no module.
+type Origin uint8
+
+// The origins. A module is Remote if it, or one that calls it, was installed.
+const (
+	Local Origin = iota + 1
+	Remote
+)
+
+// deprecation is the Extra of a warning about a module's variable or output.
+type deprecation interface{ Deprecation() (remote bool) }
+
+func deprecated(d *hcl.Diagnostic) Origin {
+	switch extra, ok := hcl.DiagnosticExtra[deprecation](d); {
+	case !ok:
+		return 0
+	case extra.Deprecation():
+		return Remote
+	default:
+		return Local
+	}
 }
 
 // The severities.
@@ -73,7 +101,7 @@ func Describe(diags hcl.Diagnostics, sources render.Sources) []Problem {
 		about, hidden := diag.ContextOf(d), secrets.in(d.EvalContext)
 		p := Problem{Severity: Error, Summary: d.Summary, Detail: hidden.scrub(d.Detail), Address: about.Address}
 		if d.Severity == hcl.DiagWarning {
-			p.Severity = Warning
+			p.Severity, p.Deprecated, p.Assertion = Warning, deprecated(d), about.Check != ""
 		}
 		for _, caller := range about.Callers {
 			p.Callers = append(p.Callers, rangeOf(caller))

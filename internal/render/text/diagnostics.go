@@ -12,23 +12,14 @@ import (
 	"hearth/internal/render/problem"
 )
 
-// placesListed bounds the other places named for a repeated warning.
-const placesListed = 3
-
-// repeated is a problem, with the other warnings that say the same.
-type repeated struct {
-	problem.Problem
-	others []problem.Problem
-}
-
-// Diagnostics writes warnings and then errors, each in source order. Warnings that say the same are written once.
+// Diagnostics writes warnings and then errors, each in source order.
 func (p Printer) Diagnostics(diags hcl.Diagnostics, sources render.Sources) {
-	if len(diags) == 0 {
+	all := p.consolidate(problem.Describe(diags, sources))
+	if len(all) == 0 {
 		return
 	}
 	out := p.page()
 	defer out.done()
-	all := consolidate(problem.Describe(diags, sources))
 	if p.CompactWarnings && !diags.HasErrors() {
 		out.compactWarnings(all)
 		return
@@ -36,20 +27,6 @@ func (p Printer) Diagnostics(diags hcl.Diagnostics, sources render.Sources) {
 	for _, r := range all {
 		out.problem(r)
 	}
-}
-
-func consolidate(problems []problem.Problem) (all []*repeated) {
-	first := map[[2]string]*repeated{}
-	for _, p := range problems {
-		message := [2]string{p.Title(), p.Detail}
-		if r := first[message]; r != nil && p.Severity == problem.Warning {
-			r.others = append(r.others, p)
-			continue
-		}
-		first[message] = &repeated{Problem: p}
-		all = append(all, first[message])
-	}
-	return all
 }
 
 func (p page) compactWarnings(all []*repeated) {
@@ -159,23 +136,4 @@ func (p page) wrap(message string) (lines []string) {
 		lines = append(lines, strings.Split(line, "\n")...)
 	}
 	return lines
-}
-
-func elsewhere(others []problem.Problem) []string {
-	if len(others) == 0 {
-		return nil
-	}
-	var places []string
-	for _, other := range others[:min(len(others), placesListed)] {
-		if other.Address != "" {
-			places = append(places, other.Address)
-		} else if other.Range != nil {
-			places = append(places, other.Range.String())
-		}
-	}
-	if len(places) < len(others) {
-		places = append(places, "...")
-	}
-	more := render.Plural(len(others), "more similar warning")
-	return []string{render.Printable(fmt.Sprintf("(and %s elsewhere: %s)", more, strings.Join(places, ", ")))}
 }

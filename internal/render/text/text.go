@@ -28,8 +28,7 @@ type Printer struct {
 	Live bool
 	// Width is where messages wrap. At 0 they do not, which suits logs.
 	Width int
-	// CompactWarnings shortens warnings to their summaries, unless there are errors too.
-	CompactWarnings bool
+	Messages
 	// Concise leaves refreshes and reads out of the progress.
 	Concise bool
 	// ShowSensitive leaves plans, state and outputs unmasked.

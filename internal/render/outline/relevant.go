@@ -1,0 +1,215 @@
+package outline
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"hearth/internal/addr"
+	"hearth/internal/lang/terraform/config"
+	"hearth/internal/lang/terraform/expr"
+	"hearth/internal/plan"
+)
+
+// Attribute is a part of a resource. With no key, Resource stands for all its instances.
+type Attribute struct {
+	Resource string `json:"resource"`
+	Path     []any  `json:"attribute"`
+}
+
+// Relevant lists the attributes that a plan's changes may have come from, so that a reader can tell
+// which drift matters. It follows references as they are written, so it may list too much.
+func Relevant(root *config.Tree, p *plan.Plan) []Attribute {
+	t := &tracer{instances: map[string][]addr.Scope{}, seen: map[origin]bool{}, found: map[string]Attribute{}}
+	for _, c := range p.Changes {
+		t.noteScope(c.Addr.Scope)
+	}
+	for _, c := range p.Changes {
+		if c.Action != plan.NoOp && t.first(origin{c.Addr.Scope, "changed " + c.Addr.Resource.String()}) {
+			t.changed(place{Tree: root}, c.Addr)
+		}
+	}
+	for _, o := range p.Outputs {
+		if declared := root.Module.Outputs[o.Name]; declared != nil && o.Action != plan.NoOp {
+			t.read(place{Tree: root}, declared.Expr)
+		}
+	}
+	var all []Attribute
+	for _, key := range slices.Sorted(maps.Keys(t.found)) {
+		all = append(all, t.found[key])
+	}
+	return all
+}
+
+// place is one instance of a module.
+type place struct {
+	*config.Tree
+	at     addr.Scope
+	caller *place
+}
+
+// origin is something whose references need following only once.
+type origin struct {
+	in   addr.Scope
+	what string
+}
+
+type tracer struct {
+	// instances has the scopes of each module call.
+	instances map[string][]addr.Scope
+	seen      map[origin]bool
+	found     map[string]Attribute
+}
+
+func (t *tracer) first(o origin) bool {
+	seen := t.seen[o]
+	t.seen[o] = true
+	return !seen
+}
+
+func (t *tracer) noteScope(scope addr.Scope) {
+	if scope.IsRoot() || !t.first(origin{in: scope}) {
+		return
+	}
+	steps := scope.Steps()
+	outer := addr.ScopeOf(steps[:len(steps)-1])
+	call := outer.Call(steps[len(steps)-1].Name)
+	t.instances[call] = append(t.instances[call], scope)
+	t.noteScope(outer)
+}
+
+// changed follows all that a resource reads, and all that decides whether it exists.
+func (t *tracer) changed(in place, a addr.Instance) {
+	for _, step := range a.Scope.Steps() {
+		child := in.Children[step.Name]
+		if child == nil {
+			return
+		}
+		if t.repetition(in, child.Call.Repetition); child.Callee != nil {
+			t.arguments(in, child.Call)
+			return
+		}
+		in = place{child, in.at.Child(step), new(in)}
+	}
+	if r := in.Module.Resources[a.Resource]; r != nil {
+		t.declaration(in, r)
+	}
+}
+
+func (t *tracer) declaration(in place, r *config.Resource) {
+	certain, possible := r.Body.Traversals()
+	t.follow(in, slices.Concat(certain, possible))
+	t.repetition(in, r.Repetition)
+	for _, trigger := range r.Triggers {
+		t.read(in, trigger.Expr)
+	}
+}
+
+func (t *tracer) repetition(in place, r config.Repetition) { t.read(in, r.Count, r.ForEach, r.Enabled) }
+
+func (t *tracer) arguments(in place, call *config.Call) {
+	for _, argument := range call.Arguments {
+		t.read(in, argument.Expr)
+	}
+}
+
+func (t *tracer) read(in place, expressions ...hcl.Expression) {
+	for _, e := range expressions {
+		if e != nil {
+			t.follow(in, e.Variables())
+		}
+	}
+}
+
+func (t *tracer) follow(in place, references []hcl.Traversal) {
+	for _, ref := range references {
+		if !t.first(origin{in.at, spell(ref)}) {
+			continue
+		}
+		switch name := expr.NameAt(ref, 1); ref.RootName() {
+		case "local":
+			if local := in.Module.Locals[name]; local != nil {
+				t.read(in, local.Expr)
+			}
+		case "var":
+			if in.caller != nil && in.Call.Arguments[name] != nil {
+				t.read(*in.caller, in.Call.Arguments[name].Expr)
+				t.repetition(*in.caller, in.Call.Repetition)
+			}
+		case "module":
+			if child := in.Children[name]; child != nil {
+				t.outputs(in, child, ref[2:])
+			}
+		default:
+			t.resource(in, ref)
+		}
+	}
+}
+
+// outputs follows the output that rest names in a call, or else all of them.
+func (t *tracer) outputs(in place, child *config.Tree, rest hcl.Traversal) {
+	if t.repetition(in, child.Call.Repetition); child.Callee != nil {
+		t.arguments(in, child.Call)
+		return
+	}
+	key, rest := instanceKey(child.Call.Repetition, rest)
+	scopes := t.instances[in.at.Call(child.Call.Name)]
+	if key != addr.NoKey || scopes == nil {
+		scopes = []addr.Scope{in.at.Module(child.Call.Name, key)}
+	}
+	outputs := slices.Collect(maps.Values(child.Module.Outputs))
+	if named := child.Module.Outputs[expr.NameAt(rest, 0)]; named != nil {
+		outputs = []*config.Output{named}
+	}
+	for _, scope := range scopes {
+		for _, o := range outputs {
+			t.read(place{child, scope, &in}, o.Expr)
+		}
+	}
+}
+
+func (t *tracer) resource(in place, ref hcl.Traversal) {
+	mode, prefixed := expr.ModeOf(ref.RootName())
+	if prefixed {
+		ref = ref[1:]
+	}
+	r := in.Module.Resources[addr.Resource{Mode: mode, Type: expr.NameAt(ref, 0), Name: expr.NameAt(ref, 1)}]
+	if r == nil {
+		return
+	}
+	key, rest := instanceKey(r.Repetition, ref[2:])
+	a := Attribute{addr.Instance{Scope: in.at, Resource: r.Addr, Key: key}.String(), []any{}}
+	for i, step := range rest {
+		if index, ok := step.(hcl.TraverseIndex); ok {
+			a.Path = append(a.Path, constant(index.Key))
+		} else {
+			a.Path = append(a.Path, expr.NameAt(rest, i))
+		}
+	}
+	path, _ := json.Marshal(a.Path) // it has only names and JSON
+	t.found[a.Resource+" "+string(path)] = a
+
+	// A data source's result may come from any of its arguments. A managed resource's does only if it changes.
+	if name := expr.NameAt(rest, 0); mode == addr.Managed && name != "" {
+		content, _, _ := r.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}})
+		if argument := content.Attributes[name]; argument != nil {
+			t.read(in, argument.Expr)
+		}
+	} else if t.first(origin{in.at, "all of " + r.Addr.String()}) {
+		t.declaration(in, r)
+	}
+}
+
+// instanceKey takes the key of a repeated block off the front of steps.
+func instanceKey(r config.Repetition, steps hcl.Traversal) (addr.Key, hcl.Traversal) {
+	if len(steps) == 0 || r.Count == nil && r.ForEach == nil {
+		return addr.NoKey, steps
+	}
+	if index, ok := steps[0].(hcl.TraverseIndex); ok {
+		key, _ := expr.EvalKey(hcl.StaticExpr(index.Key, index.SrcRange), nil) // the plan has checked it
+		return key, steps[1:]
+	}
+	return addr.StringKey(expr.NameAt(steps, 0)), steps[1:]
+}
