@@ -14,12 +14,12 @@ const (
 	leastGarbage = 12 << 20
 	// leastInBurst is leastGarbage for a run that keeps most of what it makes, and then ends.
 	leastInBurst = 128 << 20
-	// mostGarbage holds a very large run to about one and a third times what is live.
-	mostGarbage = 400 << 20
+	// mostGarbage holds a very large run to little more than what is live.
+	mostGarbage = 250 << 20
 
 	// The runtime takes the live heap to be at least this.
 	smallestHeap   = 4 << 20
-	tightestGrowth = 30 // percent
+	tightestGrowth = 15 // percent
 )
 
 var inBurst atomic.Bool
