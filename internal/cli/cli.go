@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
 
+	"hearth/internal/collector"
 	"hearth/internal/stack"
 )
 
@@ -34,7 +35,6 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 func Main(args []string) int {
 	ctx, stop := interruptible(context.Background())
 	defer stop()
-	paceCollector()
 
 	root := rootCommand()
 	args, err := expandArgs(root, args)
@@ -93,4 +93,12 @@ func action(run func(context.Context, *invocation) hcl.Diagnostics) cli.ActionFu
 		}
 		return nil
 	}
+}
+
+// briefAction is action for a command that reads its input, answers and ends.
+func briefAction(run func(context.Context, *invocation) hcl.Diagnostics) cli.ActionFunc {
+	return action(func(ctx context.Context, inv *invocation) hcl.Diagnostics {
+		collector.ExpectBurst()
+		return run(ctx, inv)
+	})
 }

@@ -38,7 +38,7 @@ func fmtCommand() *cli.Command {
 			onFlag("list", "Do not name the files that change"),
 			onFlag("write", "Do not rewrite files"),
 		)),
-		Action: action(runFmt),
+		Action: briefAction(runFmt),
 	}
 }
 

@@ -24,7 +24,7 @@ func graphCommand() *cli.Command {
 			switchFlag("draw-cycles", "Draw the graph even if it has errors, and mark its cycles"),
 			&cli.StringFlag{Name: "type", Hidden: true, Local: true},
 		)),
-		Action: action(runGraph),
+		Action: briefAction(runGraph),
 	}
 }
 

@@ -32,7 +32,7 @@ func initCommand() *cli.Command {
 				switchFlag("migrate-state", "Copy the state from the earlier backend"),
 				switchFlag("force-copy", "Copy the state without asking"),
 			)),
-		Action: action(initialise),
+		Action: briefAction(initialise),
 	}
 }
 

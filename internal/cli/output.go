@@ -27,7 +27,7 @@ func outputCommand() *cli.Command {
 		Flags: flags(stackFlag(), jsonFlag(),
 			own(switchFlag("raw", "Print a string, number or boolean with no quotes or newline")),
 			showSensitiveFlag(), stateFlag(), variableFlags()),
-		Action: action(runOutput),
+		Action: briefAction(runOutput),
 	}
 }
 

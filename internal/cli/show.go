@@ -29,7 +29,7 @@ func showCommand() *cli.Command {
 			own(textFlag("plan", "Show the saved plan `FILE`"), switchFlag("config", "Describe the Terraform configuration, with -json"),
 				switchFlag("state", "Show the directory's state, which is the default")),
 			showSensitiveFlag(), variableFlags()),
-		Action: action(runShow),
+		Action: briefAction(runShow),
 	}
 }
 

@@ -25,19 +25,19 @@ func stateCommand() *cli.Command {
 			{
 				Name: "list", Aliases: []string{"ls"}, Usage: "List the resources in the state", ArgsUsage: "[ADDRESS]...",
 				Flags:  flags(stackFlag(), stateFlag(), variableFlags(), own(textFlag("id", "List only the resources with this `ID`"))),
-				Action: action(runStateList),
+				Action: briefAction(runStateList),
 			},
 			{
 				Name: "show", Usage: "Show one resource in the state", ArgsUsage: "ADDRESS",
 				Flags:  flags(stackFlag(), stateFlag(), variableFlags(), showSensitiveFlag()),
-				Action: action(runStateShow),
+				Action: briefAction(runStateShow),
 			},
 			stateMoveCommand(),
 			stateRemoveCommand(),
 			{
 				Name: "pull", Usage: "Print the whole state, secrets included",
 				Flags:  flags(stackFlag(), variableFlags()),
-				Action: action(runStatePull),
+				Action: briefAction(runStatePull),
 			},
 			statePushCommand(),
 			stateReplaceProviderCommand(),

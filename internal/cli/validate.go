@@ -26,7 +26,7 @@ func validateCommand() *cli.Command {
 			templateFlags(), variableFlags(), testDirectoryFlag(),
 			own(switchFlag("no-tests", "Do not check a configuration's test files")),
 		),
-		Action: action(runValidate),
+		Action: briefAction(runValidate),
 	}
 }
 
@@ -60,7 +60,6 @@ func runValidate(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	}
 
 	if len(paths) > 1 || !stack.IsConfiguration(paths[0]) {
-		expectBurst()
 		verdicts := stack.ValidateTemplates(ctx, paths, req, inv.mixing())
 		// Terraform finds an empty directory valid.
 		if !implied || len(verdicts) > 1 || verdicts[0].Template != "." {
