@@ -31,9 +31,9 @@ func takeInventory(root *heatapi.Tree) inventory {
 func (in inventory) add(scope addr.Scope, stack *heatapi.Tree, scaling bool) {
 	resources := slices.Clone(stack.Resources)
 	if scaling {
-		// Heat names such members at random, and removes the oldest first. Hearth removes the highest number.
+		// Heat names such members at random. Here their numbers say which is the oldest, and so the first to go.
 		slices.SortFunc(resources, func(a, b *heatapi.Resource) int {
-			return cmp.Or(cmp.Compare(b.Created, a.Created), cmp.Compare(b.Name, a.Name))
+			return cmp.Or(cmp.Compare(a.Created, b.Created), cmp.Compare(a.Name, b.Name))
 		})
 	}
 	for i, r := range resources {

@@ -82,6 +82,8 @@ type heatStack struct {
 	earlier *heat.Bundle
 	// source is that as it is stored.
 	source []byte
+	// good is the state that a rollback is going back to, and otherwise nil.
+	good *state.State
 	// plugins and callees are nil without Mixing, and clients unless a template configures OpenStack.
 	plugins *plugins
 	callees *callees
@@ -294,8 +296,9 @@ func checkOmissions(name string, bundle, earlier *heat.Bundle) hcl.Diagnostics {
 func (s *Stack) compileHeat() (diags hcl.Diagnostics) {
 	h := s.heat
 	s.options.Files.addBundle(h.bundle)
-	options := h.options()
-	options.Standing = s.standing()
+	found := s.State()
+	options := h.options(membersIn(found, h.good))
+	options.Standing = s.standing(found)
 	h.compiled, diags = heat.Compile(h.bundle, options)
 	if h.compiled != nil {
 		s.setProgram(h.compiled.Program)
@@ -304,20 +307,21 @@ func (s *Stack) compileHeat() (diags hcl.Diagnostics) {
 	return diags
 }
 
-func (h *heatStack) options() heat.Options {
+// options takes a heat.Options.Members, which only a plan needs.
+func (h *heatStack) options(members func(addr.Scope) map[string]bool) heat.Options {
 	options := heat.Options{StackName: h.record.Name, StackID: h.record.ID, ProjectID: h.projectID(), Region: h.record.Bindings[defaultCloud].Region}
 	if h.service != nil {
 		options.Region, options.MaxResources = cmp.Or(options.Region, h.service.Region), h.service.MaxResources
 		options.MaxBytes = maxServedBytes
 	}
-	options.NestedNames = h.record.Details.Origin.NestedNames()
+	options.NestedNames, options.Members = h.record.Details.Origin.NestedNames(), members
 	options.Hooks = h.service != nil || h.session == nil
 	return h.callees.mixed(options)
 }
 
 // standing is a heat.Options.Standing.
-func (s *Stack) standing() func() (*heat.Stack, program.Env, hcl.Diagnostics) {
-	earlier, found, options := s.heat.earlier, s.State(), s.heat.options()
+func (s *Stack) standing(found *state.State) func() (*heat.Stack, program.Env, hcl.Diagnostics) {
+	earlier, options := s.heat.earlier, s.heat.options(nil)
 	if options.Hooks = true; earlier == nil {
 		return nil
 	}

@@ -83,7 +83,7 @@ func (sv *Service) View(ctx context.Context, record sqlstore.Stack) (*View, erro
 		}
 	}
 	h := heatStack{record: snapshot.Stack, service: sv}
-	options := h.options()
+	options := h.options(nil)
 	options.MaxResources = 0 // a stack that exists can be read, however large
 	compiled, diags := heat.Compile(bundle, options)
 	if compiled == nil {

@@ -52,7 +52,7 @@ func (c *callees) mixed(options heat.Options) heat.Options {
 		return options
 	}
 	inner := *c
-	inner.options = heat.Options{StackName: options.StackName, ProjectID: options.ProjectID, Region: options.Region, ValidateOnly: options.ValidateOnly}
+	inner.options = heat.Options{StackName: options.StackName, ProjectID: options.ProjectID, Region: options.Region, ValidateOnly: options.ValidateOnly, Members: options.Members}
 	options.Mixing = c.mixing(func(m *heat.Module) (*program.Callee, hcl.Diagnostics) {
 		return inner.module(config.Replay(m.Files), m.Dir)
 	})

@@ -73,6 +73,7 @@ func (s *Stack) revert(good *sqlstore.Snapshot) (diags hcl.Diagnostics) {
 	if s.heat.bundle, diags = decodeBundle(good.Source); diags.HasErrors() {
 		return diags
 	}
+	s.heat.good = good.State
 	if diags := s.compileHeat(); diags.HasErrors() {
 		return diags
 	}

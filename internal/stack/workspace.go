@@ -45,6 +45,7 @@ func (d Directory) open(ctx context.Context, s *Stack) hcl.Diagnostics {
 		s.providers, more = d.Providers(root, nil)
 		return append(diags, more...)
 	}
+	root.callees.options.Members = membersIn(s.State(), nil)
 	if w.tree, w.compiled, s.providers, more = d.compile(root); more.HasErrors() {
 		return append(diags, more...)
 	}

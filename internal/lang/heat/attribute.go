@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"hearth/internal/diag"
@@ -228,7 +229,14 @@ func (r *resource) memberAttribute(env program.Env, name string, path []value.Va
 	if inner == nil {
 		return value.Unknown(), nil
 	}
-	switch member := inner.find(name); {
+	member := inner.find(name)
+	if r.is(scalingGroup) && !inner.sampled { // whose members count from the oldest, whatever their names
+		member = nil
+		if i, err := strconv.ParseUint(name, 10, 31); err == nil && int(i) < len(inner.resources) {
+			member = inner.resources[i]
+		}
+	}
+	switch {
 	case member != nil:
 		return member.read(within, path)
 	case !inner.sampled:

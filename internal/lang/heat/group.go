@@ -44,7 +44,9 @@ type roster struct {
 	// skipped are the numbers that are not used as names.
 	skipped []string
 	// names, if there are any, stand in for the numbers. They are in natural order.
-	names          []string
+	names []string
+	// gap is added to the numbers that come after the names.
+	gap            int
 	deletionPolicy value.Value
 	// typeOf gives the type of the i'th member, and the path to it in the group's properties.
 	typeOf func(i int) (value.Value, []any)
@@ -102,6 +104,9 @@ func (o *opening) group() *program.Scope {
 	default:
 		list = o.instanceGroup()
 	}
+	if o.scales() {
+		o.keepMembers(&list)
+	}
 	count := list.count.AsInt()
 	if !list.count.IsKnown() {
 		if !o.validating() {
@@ -138,7 +143,7 @@ func (o *opening) members(list *roster, count int) []*resource {
 	}
 	first := resource{level: o.inner, member: &list.membership, home: o.home, place: list.place, enabled: expr.True, weight: weight, reads: o.memberReads()}
 	for i, number := 0, 0; i < count; number++ {
-		name := strconv.Itoa(number)
+		name := strconv.Itoa(number + list.gap)
 		if number < len(list.names) {
 			name = list.names[number]
 		}

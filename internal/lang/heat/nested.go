@@ -31,7 +31,7 @@ const (
 )
 
 func (r *resource) isGroup() bool {
-	return r.is(resourceGroup) || r.is(resourceChain) || r.is(scalingGroup) || r.is(instanceGroup) || r.is(awsScalingGroup) || r.deploymentType() != ""
+	return r.is(resourceGroup) || r.is(resourceChain) || r.scales() || r.deploymentType() != ""
 }
 
 func (r *resource) isContainer() bool {

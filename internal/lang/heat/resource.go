@@ -170,7 +170,7 @@ func (r *resource) bind(env program.Env, _ *provider.Schema) (*program.Body, hcl
 			config, diags := r.configure(env)
 			if env.Phase() != program.Inspect {
 				names, problems := r.memberNames(config.Properties)
-				config.MemberNames, diags = names, append(diags, problems...)
+				config.MemberNames, config.Members, diags = names, r.foundMembers(env), append(diags, problems...)
 			}
 			if diags = r.report(env, diags); diags.HasErrors() {
 				return cty.NilVal, diags

@@ -2,6 +2,7 @@ package heat
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"hearth/internal/diag"
@@ -12,6 +13,32 @@ import (
 )
 
 const launchConfiguration = "AWS::AutoScaling::LaunchConfiguration"
+
+func (r *resource) scales() bool {
+	return r.is(scalingGroup) || r.is(instanceGroup) || r.is(awsScalingGroup)
+}
+
+// foundMembers is native.Config.Members.
+func (r *resource) foundMembers(env program.Env) value.Value {
+	if !r.scales() || r.level.Members == nil {
+		return value.Null()
+	}
+	var found value.Builder
+	for name, sound := range r.level.Members(env.Addr().Nested(r.name)) {
+		found.Set(name, value.Bool(sound))
+	}
+	return found.Map()
+}
+
+// keepMembers names the members that a scaling group kept when its size last changed. Any others come after them.
+func (o *opening) keepMembers(list *roster) {
+	if kept := native.Part(o.object, "attributes", "kept_members"); kept.Len() > 0 && !o.validating() {
+		last, _ := strconv.Atoi(kept.Index(kept.Len() - 1).AsString())
+		list.names, list.gap = kept.AsStrings(), last+1-kept.Len()
+	} else if !kept.IsKnown() && !o.validating() {
+		list.count = value.Unknown()
+	}
+}
 
 // desiredSize is the size of a scaling group, which its object keeps. As in Heat, a desired size of zero is none.
 func (o *opening) desiredSize(desired, least string) value.Value {

@@ -28,11 +28,11 @@ func Deploys(typ string) bool { return types()[typ] != nil }
 var types = sync.OnceValue(func() map[string]*native.Type { return newTypes(nil) })
 
 func newTypes(resizes []Resize) map[string]*native.Type {
-	scaling := func(names sizing) *native.Type {
-		return &native.Type{Inert: true, Compute: names.size(resizes), Create: nestedID, Update: storeOnly}
+	group := func(compute func(*native.Change) (value.Value, error)) *native.Type {
+		return &native.Type{Inert: true, Compute: compute, Create: nestedID, Update: storeOnly}
 	}
 	none := &native.Type{Inert: true, Compute: noAttributes}
-	container := &native.Type{Inert: true, Compute: noAttributes, Create: nestedID, Update: storeOnly}
+	container := group(noAttributes)
 	config := &native.Type{Inert: true, Compute: expose("config")}
 	return map[string]*native.Type{
 		"OS::Heat::None":         none,
@@ -49,13 +49,13 @@ func newTypes(resizes []Resize) map[string]*native.Type {
 		"OS::Heat::MultipartMime":     {Inert: true, Compute: multipartMime},
 
 		catalog.NestedTemplate:                  container,
-		"OS::Heat::ResourceGroup":               {Inert: true, Compute: removedMembers, Create: nestedID, Update: storeOnly},
+		"OS::Heat::ResourceGroup":               group(removedMembers),
 		"OS::Heat::ResourceChain":               container,
-		"OS::Heat::AutoScalingGroup":            scaling(sizing{"desired_capacity", "min_size", "max_size"}),
-		"OS::Heat::InstanceGroup":               container,
+		"OS::Heat::AutoScalingGroup":            group(sizing{"desired_capacity", "min_size", "max_size"}.size(resizes)),
+		"OS::Heat::InstanceGroup":               group(fixedSize),
 		"OS::Heat::Stack":                       container,
 		"AWS::CloudFormation::Stack":            container,
-		"AWS::AutoScaling::AutoScalingGroup":    scaling(sizing{"DesiredCapacity", "MinSize", "MaxSize"}),
+		"AWS::AutoScaling::AutoScalingGroup":    group(sizing{"DesiredCapacity", "MinSize", "MaxSize"}.size(resizes)),
 		"AWS::AutoScaling::LaunchConfiguration": {Inert: true, Compute: noAttributes, Create: useName},
 
 		"OS::Heat::SoftwareDeploymentGroup":   container,

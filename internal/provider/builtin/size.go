@@ -2,13 +2,19 @@ package builtin
 
 import (
 	"slices"
+	"strconv"
 
+	"hearth/internal/addr"
 	"hearth/internal/heat/value"
 	"hearth/internal/provider/native"
 )
 
 // CurrentSize is the attribute that holds how many members a scaling group has.
 const CurrentSize = "current_size"
+
+// keptMembers is the attribute that names the members which a group kept when its size last changed.
+// New ones take the numbers after those, so a higher number is always younger. It is left out while they count from 0.
+const keptMembers = "kept_members"
 
 // Resize gives the scaling group with an ID the size that a signal asked for.
 type Resize struct {
@@ -47,6 +53,50 @@ func (names sizing) size(resizes []Resize) func(*native.Change) (value.Value, er
 		case !value.Equal(size, current) && !slices.ContainsFunc(c.Changed, differs):
 			size = value.Unknown() // until it is known whether anything changes
 		}
-		return only(CurrentSize, size), nil
+		return withKept(only(CurrentSize, size), c, current, size), nil
 	}
+}
+
+// fixedSize is for a group that no policy scales.
+func fixedSize(c *native.Change) (value.Value, error) {
+	if c.Prior == nil {
+		return value.EmptyMap(), nil
+	}
+	return withKept(c.Prior.Attributes.Without(keptMembers), c, c.Prior.Get("Size"), c.Get("Size")), nil
+}
+
+// withKept adds keptMembers to the attributes of a group whose size goes from one to another.
+func withKept(attributes value.Value, c *native.Change, from, to value.Value) value.Value {
+	switch {
+	case c.Prior == nil:
+		return attributes
+	case !to.IsKnown():
+		return value.Unknown()
+	}
+	kept := c.Prior.Attributes.Get(keptMembers)
+	if !value.Equal(from, to) {
+		kept = survivors(c.Members, to.AsInt())
+	}
+	if kept.IsNull() {
+		return attributes
+	}
+	return attributes.With(keptMembers, kept)
+}
+
+// survivors chooses at most size of the members. As in Heat, those that have failed go first, and then the oldest.
+func survivors(members value.Value, size int64) value.Value {
+	var sound, failed []string
+	for _, name := range slices.SortedFunc(slices.Values(members.Keys()), addr.Natural) {
+		if _, numbered := memberKey(name); numbered && members.Get(name).Truthy() {
+			sound = append(sound, name)
+		} else if numbered {
+			failed = append(failed, name)
+		}
+	}
+	kept := slices.Concat(failed, sound)
+	kept = kept[int64(len(kept))-min(max(size, 0), int64(len(kept))):]
+	if slices.SortFunc(kept, addr.Natural); len(kept) == 0 || kept[len(kept)-1] == strconv.Itoa(len(kept)-1) {
+		return value.Null()
+	}
+	return value.Strings(kept)
 }

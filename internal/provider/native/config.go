@@ -21,12 +21,14 @@ type Config struct {
 	SoftwareConfigs value.Value
 	// MemberNames gives a ResourceGroup the name of each member that its removal policies name by reference.
 	MemberNames value.Value
+	// Members tells a scaling group which members the run found, and of each whether it is sound.
+	Members value.Value
 }
 
 // Encode returns the value for program.Body.Config.
 func (c Config) Encode() cty.Value {
 	b := c.entries().Set("stack_id", c.StackID).Set("stack_name", c.StackName).
-		Set("software_configs", c.SoftwareConfigs).Set("member_names", c.MemberNames)
+		Set("software_configs", c.SoftwareConfigs).Set("member_names", c.MemberNames).Set("members", c.Members)
 	return value.Encode(sorted(b.Map(), true))
 }
 
@@ -48,7 +50,7 @@ func configOf(v value.Value) Config {
 		Properties: v.Get("properties"), UpdatePolicy: v.Get("update_policy"),
 		Metadata: v.Get("metadata"), ExternalID: v.Get("external_id"), Snapshot: v.Get("deletion_policy").Truthy(),
 		StackName: v.Get("stack_name"), StackID: v.Get("stack_id"), SoftwareConfigs: v.Get("software_configs"),
-		MemberNames: v.Get("member_names"),
+		MemberNames: v.Get("member_names"), Members: v.Get("members"),
 	}
 }
 
