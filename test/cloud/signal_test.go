@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -22,6 +21,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hearth/internal/provider/openstack/cloud"
+	"hearth/internal/scripttest"
 )
 
 // TestCorpusWithSignals deploys real templates that wait for their servers. devcloud's
@@ -57,11 +57,9 @@ type guests struct {
 }
 
 func (g *guests) deploy(template string) (err error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	check(g.t, err)
-	check(g.t, free.Close())
-	g.base = "http://" + free.Addr().String()
-	unattended := []string{"-auto-approve", "-signal-listen", free.Addr().String(), "-signal-url", g.base, "-signal-timeout=2m"}
+	address := scripttest.FreeAddress(g.t)
+	g.base = "http://" + address
+	unattended := []string{"-auto-approve", "-signal-listen", address, "-signal-url", g.base, "-signal-timeout=2m"}
 	create := []string{"apply", "-verify", "-t", template}
 	for _, p := range g.parameters(template) {
 		create = append(create, "-P", p)

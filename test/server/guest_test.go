@@ -9,7 +9,6 @@ import (
 	"encoding/base64"
 	"encoding/xml"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"os/exec"
@@ -17,6 +16,8 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"hearth/internal/scripttest"
 )
 
 // guest has no credentials but those that a stack gave it.
@@ -24,10 +25,8 @@ func guest(t testing.TB) client { return client{TB: t, http: newHTTP()} }
 
 // listenerFlags name a free port, at which runs serve their guests.
 func listenerFlags(t testing.TB) []string {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	defer l.Close()
-	return []string{"-signal-listen", l.Addr().String(), "-signal-url", "http://" + l.Addr().String()}
+	address := scripttest.FreeAddress(t)
+	return []string{"-signal-listen", address, "-signal-url", "http://" + address}
 }
 
 // running is a command that waits for a guest.
