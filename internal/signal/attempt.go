@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"hearth/internal/state/sqlstore"
 )
@@ -43,17 +44,49 @@ func (x Exchange) End(ctx context.Context, a Attempt) error {
 	return x.Store.DeleteDocument(ctx, attemptKind, x.attemptID(a))
 }
 
+// Cancel follows an operation that has failed for good. The deployments that still
+// wait fail with it, and the next operation asks their guests anew.
+func (x Exchange) Cancel(ctx context.Context) error {
+	return x.eachAttempt(ctx, func(a Attempt) error { return x.cancel(ctx, a) })
+}
+
+func (x Exchange) cancel(ctx context.Context, a Attempt) error {
+	d, err := x.Deployment(ctx, a.Token.ID())
+	if errors.Is(err, sqlstore.ErrNotFound) {
+		return nil
+	} else if err != nil || d.Status != InProgress {
+		return err
+	}
+	a.Digest = "" // which no run resumes
+	if err := x.Begin(ctx, a); err != nil {
+		return err
+	}
+	d.Status, d.Reason, d.Updated = Failed, "Deployment cancelled.", time.Now()
+	return d.Settle(ctx)
+}
+
 // Sweep follows a run that did all there was to do. Nothing will resume the
 // attempts that are open then, and what their creates offered belongs to no resource.
 func (x Exchange) Sweep(ctx context.Context) error {
+	return x.eachAttempt(ctx, func(a Attempt) (err error) {
+		if a.Object == "" {
+			err = x.Withdraw(ctx, a.Token.ID())
+		} else {
+			err = x.cancel(ctx, a)
+		}
+		if err != nil {
+			return err
+		}
+		return x.End(ctx, a)
+	})
+}
+
+func (x Exchange) eachAttempt(ctx context.Context, visit func(Attempt) error) error {
 	docs, err := x.Store.Documents(ctx, attemptKind, x.Project, x.StackID)
 	for i := 0; i < len(docs) && err == nil; i++ {
 		var a Attempt
-		if err = json.Unmarshal(docs[i].Body, &a); err == nil && a.Object == "" {
-			err = x.Withdraw(ctx, a.Token.ID())
-		}
-		if err == nil {
-			err = x.End(ctx, a)
+		if err = json.Unmarshal(docs[i].Body, &a); err == nil {
+			err = visit(a)
 		}
 	}
 	return err

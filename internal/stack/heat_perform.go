@@ -100,7 +100,11 @@ func (p *performance) run(serving context.Context, report func(sqlstore.Stack)) 
 	case diags.HasErrors() && current.Err() != nil:
 		return nil
 	case diags.HasErrors():
-		if err := p.setStatus(action+Failed, reason(diags)); err != nil {
+		err := exchange(p.Store, p.record).Cancel(serving)
+		if err == nil {
+			err = p.setStatus(action+Failed, reason(diags))
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", reason(diags), err)
 		}
 	}

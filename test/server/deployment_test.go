@@ -148,6 +148,30 @@ func TestAnAbandonedDeploymentIsWithdrawn(t *testing.T) {
 	equal(t, first.poll().Get("deployments.#").Int(), 0)
 }
 
+// A timeout takes the same path as a cancel, but a minute longer.
+func TestADeploymentFailsWithItsStack(t *testing.T) {
+	t.Parallel()
+	sv := newSite(t).serve()
+	stack := sv.create("test", deploying(script, "{get_attr: [setup, result]}"), nil)
+	sv.awaitEvent(stack, "setup", "CREATE_IN_PROGRESS")
+	first := newAgent(t, sv.get(stack+"/resources/first/metadata").Get("metadata.os-collect-config"))
+	for _, step := range []struct{ action, word string }{{"CREATE", "one"}, {"UPDATE", "two"}} {
+		if step.action == "UPDATE" {
+			sv.expect(http.StatusAccepted, http.MethodPatch, stack, parameters(object{"word": step.word}))
+		}
+		config := first.next()
+		sv.expect(http.StatusOK, http.MethodPost, stack+"/actions", object{"cancel_without_rollback": nil})
+		sv.await(stack, step.action+"_FAILED")
+		equal(t, sv.get("/software_deployments").Get("software_deployments.#.[action,status,status_reason]").Raw, `[["`+step.action+`","FAILED","Deployment cancelled."]]`)
+		contains(t, first.answer(config, object{"result": "late"}).text, "ignored")
+
+		sv.expect(http.StatusAccepted, http.MethodPatch, stack, nil)
+		first.answer(first.next(), object{"result": step.word})
+		sv.await(stack, "UPDATE_COMPLETE")
+		equal(t, sv.output(stack, "result").Str, step.word)
+	}
+}
+
 func TestDeploymentsThroughTheAPI(t *testing.T) {
 	t.Parallel()
 	s, address := newSite(t), listenerFlags(t)[1]

@@ -1,0 +1,149 @@
+package signalled
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"hearth/internal/heat/value"
+	"hearth/internal/provider/native"
+	"hearth/internal/signal"
+	"hearth/internal/state/sqlstore"
+)
+
+// deploy carries out an action, if the deployment has it, and waits for the result.
+func (s *Setting) deploy(ctx context.Context, r *native.Resource, action string) error {
+	r.SoftwareConfigs = value.Null() // all of it is marked here, while secretKey knows better
+	if r.Data[tokenKey] == "" {      // the object was another service's
+		r.Data[tokenKey] = string(signal.NewToken())
+	}
+	token := signal.Token(r.Data[tokenKey])
+	gone := func() bool { return action == "DELETE" && s.serverGone(ctx, r.Get("server").AsString()) }
+	if r.Data[configKey] == "" || !acts(storedConfig(r.Data), r.Properties, action) || gone() {
+		return s.skip(ctx, r, token)
+	}
+	if s.Base == "" {
+		return errNoListener
+	}
+	attempt, err := s.offer(ctx, r, action, token)
+	if err != nil {
+		return err
+	}
+	const goneInterval = 10 * time.Second
+	var d *signal.Deployment
+	asked := time.Now()
+	err = s.await(ctx, s.Patience, func() (done bool, err error) {
+		if d, err = s.Deployment(ctx, token.ID()); err == nil && d.Status == signal.InProgress && time.Since(asked) > goneInterval {
+			if asked = time.Now(); gone() {
+				d.Status = signal.Complete
+			}
+		}
+		return err == nil && d.Status != signal.InProgress, err
+	})
+	if errors.Is(err, errTimedOut) {
+		return fmt.Errorf("the server sent no result in %s; the next run goes on waiting", s.Patience)
+	}
+	if err == nil {
+		err = d.Settle(ctx)
+	}
+	if err == nil {
+		err = s.End(ctx, attempt)
+	}
+	if err != nil {
+		return err
+	}
+	return takeResult(r, d)
+}
+
+// serverGone reports whether a server will certainly never answer.
+func (s *Setting) serverGone(ctx context.Context, id string) bool {
+	g, err := s.ServerGrant(ctx, id)
+	if deployed := g.Token.ID() == id; err != nil || deployed {
+		return false
+	}
+	return g.Purpose == "" && !s.API || s.ServerGone(ctx, id)
+}
+
+// skip completes an object whose deployment has nothing to do.
+func (s *Setting) skip(ctx context.Context, r *native.Resource, token signal.Token) error {
+	if r.ID == "" {
+		r.ID = token.ID()
+	}
+	if r.Attributes.IsKnown() {
+		return nil
+	}
+	d, err := s.Deployment(ctx, token.ID())
+	if errors.Is(err, sqlstore.ErrNotFound) {
+		d, err = new(signal.Deployment), nil
+	}
+	if err == nil {
+		r.Attributes = attributesOf(r, d)
+	}
+	return err
+}
+
+// offer puts the config before the guest, unless an earlier run did and has yet to see its result.
+func (s *Setting) offer(ctx context.Context, r *native.Resource, action string, token signal.Token) (signal.Attempt, error) {
+	a, err := s.Unfinished(ctx, r.Addr.String(), r.ID)
+	if err == nil && a.Token != "" && a.Token != token {
+		err = s.Withdraw(ctx, a.Token.ID())
+	}
+	if err != nil {
+		return a, err
+	}
+	d, err := s.Deployment(ctx, token.ID())
+	switch {
+	case errors.Is(err, sqlstore.ErrNotFound):
+		d = &signal.Deployment{Exchange: s.Exchange, ID: token.ID(), Server: r.Get("server").AsString()}
+	case err != nil || a.Digest == digest(r, action) && a.ConfigID == d.ConfigID():
+		return a, err
+	default:
+		d.Updated = time.Now()
+	}
+	a.Token, a.Digest, a.ConfigID = token, digest(r, action), uuid.NewString()
+	if d.Config, err = s.derive(r, storedConfig(r.Data), action, a.ConfigID); err != nil {
+		return a, err
+	}
+	if d.Action, d.Inputs, d.Status, d.Reason = action, r.Get("input_values").Public(), signal.InProgress, "Deploy data available"; isSilent(r.Properties) {
+		d.Status, d.Reason = signal.Complete, "Not waiting for outputs signal"
+	}
+	// The guest may answer as soon as the deployment is saved, so that comes last.
+	if err = s.Begin(ctx, a); err == nil {
+		err = s.Issue(ctx, signal.Grant{Token: token, Purpose: signal.Outputs, Resource: a.Resource})
+	}
+	if err == nil {
+		err = d.Save(ctx)
+	}
+	return a, err
+}
+
+// takeResult gives the object its outputs, and returns the failure that the guest reported.
+func takeResult(r *native.Resource, d *signal.Deployment) error {
+	if r.Attributes = attributesOf(r, d); r.ID == "" {
+		r.ID = d.ID
+	}
+	const shown = 1000
+	log := r.Attributes.Get(signal.Stderr)
+	switch {
+	case d.Status != signal.Failed:
+		return nil
+	case r.Data[secretKey] != "" || strings.Contains(d.Reason, r.Data[tokenKey]):
+		return fmt.Errorf("deployment to server failed with the status code %.20s; what else it said is not shown, as it may repeat a secret", d.Outputs.Get(signal.StatusCode))
+	case log.Truthy() && !log.HasSensitive():
+		text := log.Str()
+		return fmt.Errorf("deployment to server failed: %.500q; its standard error ends with %q", d.Reason, text[max(0, len(text)-shown):])
+	}
+	return fmt.Errorf("deployment to server failed: %.500q", d.Reason)
+}
+
+func attributesOf(r *native.Resource, d *signal.Deployment) value.Value {
+	b := value.NewBuilder(d.Outputs.Len())
+	for name, v := range d.Outputs.Entries() {
+		b.Set(name, v.SensitiveIf(name != signal.StatusCode && r.Data[secretKey] != "" || strings.Contains(v.Str(), r.Data[tokenKey])))
+	}
+	return b.Map()
+}
