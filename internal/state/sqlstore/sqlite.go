@@ -44,10 +44,7 @@ func openSQLite(path string) (_ *Store, err error) {
 	if err := createSQLite(path); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	db, err := sql.Open("sqlite", sqliteName(path)+"&_txlock=immediate&_pragma=synchronous(full)&_pragma=foreign_keys(on)&_pragma=secure_delete(fast)")
-	if err != nil {
-		return nil, err
-	}
+	db := sql.OpenDB(preparing(sqliteName(path) + "&_txlock=immediate&_pragma=synchronous(full)&_pragma=foreign_keys(on)&_pragma=secure_delete(fast)"))
 	db.SetMaxOpenConns(sqliteConnections)
 	db.SetMaxIdleConns(sqliteConnections)
 	db.SetConnMaxIdleTime(time.Minute)

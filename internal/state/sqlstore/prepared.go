@@ -1,0 +1,80 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql/driver"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"modernc.org/sqlite"
+)
+
+// keptStatements is more than the store has, apart from those whose text varies.
+const keptStatements = 100
+
+// preparing connects to the SQLite database of that name. Its connections keep their
+// statements, as pgx's do, because SQLite takes longer to parse most than to run them.
+type preparing string
+
+func (preparing) Driver() driver.Driver { return new(sqlite.Driver) }
+
+func (name preparing) Connect(context.Context) (driver.Conn, error) {
+	conn, err := name.Driver().Open(string(name))
+	if err != nil {
+		return nil, err
+	}
+	statements, err := simplelru.NewLRU(keptStatements, func(_ string, s sqliteStatement) { _ = s.Close() })
+	return &preparingConn{conn.(sqliteConn), statements}, err
+}
+
+type sqliteConn interface {
+	driver.Conn
+	driver.ConnBeginTx
+	driver.ConnPrepareContext
+	driver.SessionResetter
+	driver.Validator
+}
+
+type sqliteStatement interface {
+	driver.Stmt
+	driver.StmtExecContext
+	driver.StmtQueryContext
+}
+
+// preparingConn relies on the store closing a query's rows before it makes the next.
+type preparingConn struct {
+	sqliteConn
+	statements *simplelru.LRU[string, sqliteStatement]
+}
+
+func (c *preparingConn) statement(ctx context.Context, query string) (sqliteStatement, error) {
+	if s, ok := c.statements.Get(query); ok {
+		return s, nil
+	}
+	s, err := c.PrepareContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	c.statements.Add(query, s.(sqliteStatement))
+	return s.(sqliteStatement), nil
+}
+
+func (c *preparingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	s, err := c.statement(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return s.ExecContext(ctx, args)
+}
+
+func (c *preparingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	s, err := c.statement(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return s.QueryContext(ctx, args)
+}
+
+func (c *preparingConn) Close() error {
+	c.statements.Purge()
+	return c.sqliteConn.Close()
+}
