@@ -9,49 +9,77 @@ import (
 	"unicode/utf8"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"hearth/internal/server/api"
 	"hearth/internal/server/auth"
 )
 
-// wrongTokenRate is how many wrong tokens a second one address may send, before it is told to slow down.
-const wrongTokenRate = 50
+const (
+	// wrongTokenRate is how many wrong tokens a second one address may send, before it is told to slow down.
+	wrongTokenRate = 50
+	// requestsAtOnce bounds the memory of one project's requests, and leaves some of the API's turns to others.
+	requestsAtOnce = 24
+)
 
-// limiters holds a token bucket for each of the keys that were seen last.
-type limiters struct {
-	buckets   *lru.Cache[string, *rate.Limiter]
+// allowance is what one project or address may ask.
+type allowance struct {
+	*rate.Limiter
+	seats *semaphore.Weighted
+}
+
+// allowances has one for each of the keys that were seen last.
+type allowances struct {
+	byKey     *lru.Cache[string, allowance]
 	perSecond int
 }
 
-func newLimiters(perSecond int) limiters {
-	buckets, _ := lru.New[string, *rate.Limiter](10_000) // it fails only for a size below 1
-	return limiters{buckets, perSecond}
+func newAllowances(perSecond int) allowances {
+	byKey, _ := lru.New[string, allowance](10_000) // it fails only for a size below 1
+	return allowances{byKey, perSecond}
 }
 
-func (l limiters) of(key string) *rate.Limiter {
-	bucket, ok := l.buckets.Get(key)
-	if !ok {
-		bucket = rate.NewLimiter(rate.Limit(l.perSecond), 2*l.perSecond)
-		l.buckets.Add(key, bucket)
+func (all allowances) of(key string) allowance {
+	for {
+		if a, ok := all.byKey.Get(key); ok {
+			return a
+		}
+		all.byKey.ContainsOrAdd(key, allowance{rate.NewLimiter(rate.Limit(all.perSecond), 2*all.perSecond), semaphore.NewWeighted(requestsAtOnce)})
 	}
-	return bucket
 }
 
-// newGuard returns what lets through only the requests of known callers, within their rate.
+func (a allowance) refuse(w http.ResponseWriter, r *http.Request, what string) {
+	w.Header().Set("Retry-After", "1")
+	api.Fail(w, r, api.Fault(http.StatusTooManyRequests, "The limit is %.0f %s a second.", a.Limit(), what))
+}
+
+func addressOf(r *http.Request) string {
+	address, _, _ := net.SplitHostPort(r.RemoteAddr)
+	return address
+}
+
+// paceGuests holds each address to the rate of a project, since a guest's token is checked only in the store.
+func (s *server) paceGuests(next http.Handler) http.Handler {
+	addresses := newAllowances(s.Limits.Rate)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if a := addresses.of(addressOf(r)); a.Allow() {
+			next.ServeHTTP(w, r)
+		} else {
+			a.refuse(w, r, "requests")
+		}
+	})
+}
+
+// newGuard returns what lets through only the requests of known callers, within their allowance.
 func (s *server) newGuard() func(http.Handler) http.Handler {
-	projects, strangers := newLimiters(s.Limits.Rate), newLimiters(wrongTokenRate)
-	tooMany := func(w http.ResponseWriter, r *http.Request, what string, limit int) {
-		w.Header().Set("Retry-After", "1")
-		api.Fail(w, r, api.Fault(http.StatusTooManyRequests, "The limit is %d %s a second.", limit, what))
-	}
+	projects, strangers := newAllowances(s.Limits.Rate), newAllowances(wrongTokenRate)
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			address, _, _ := net.SplitHostPort(r.RemoteAddr)
-			token, stranger := r.Header.Get("X-Auth-Token"), strangers.of(address)
+			token, stranger := r.Header.Get("X-Auth-Token"), strangers.of(addressOf(r))
 			// Behind a proxy all share one address, so those who are known already are not held up.
 			if stranger.Tokens() < 1 && !s.Authority.Knows(token) {
-				tooMany(w, r, "wrong tokens", wrongTokenRate)
+				stranger.refuse(w, r, "wrong tokens")
 				return
 			}
 			switch who, err := s.Authority.Identify(r.Context(), token); {
@@ -61,18 +89,28 @@ func (s *server) newGuard() func(http.Handler) http.Handler {
 			case err != nil:
 				slog.ErrorContext(r.Context(), "cannot validate a token", "error", err)
 				api.Fail(w, r, api.Fault(http.StatusServiceUnavailable, "The token cannot be validated now."))
-			case !projects.of(who.Project).Allow():
-				tooMany(w, r, "requests", s.Limits.Rate)
 			case !isText(r):
 				api.Fail(w, r, api.Fault(http.StatusBadRequest, "The URL must be UTF-8 text."))
 			default:
 				inner := r.WithContext(auth.With(r.Context(), who))
-				next.ServeHTTP(w, inner)
+				projects.of(who.Project).serve(next, w, inner)
 				if seen, ok := w.(*observer); ok {
 					seen.who, seen.route = who, inner.Pattern
 				}
 			}
 		})
+	}
+}
+
+// serve refuses a request that is over the rate, and makes any other wait for a seat.
+func (a allowance) serve(next http.Handler, w http.ResponseWriter, r *http.Request) {
+	if !a.Allow() {
+		a.refuse(w, r, "requests")
+	} else if err := a.seats.Acquire(r.Context(), 1); err != nil {
+		api.Fail(w, r, err)
+	} else {
+		defer a.seats.Release(1)
+		next.ServeHTTP(w, r)
 	}
 }
 

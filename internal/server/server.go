@@ -28,7 +28,7 @@ import (
 type Limits struct {
 	// RequestBytes bounds one body, with all its files.
 	RequestBytes int64
-	// Rate is in requests a second, for each project. Twice as many may come at once.
+	// Rate is in requests a second, for each project, and for the guests at each address. Twice as many may come at once.
 	Rate int
 	// Stacks bounds one project, and Resources one stack with all inside it.
 	Stacks    int
@@ -122,7 +122,9 @@ func (s *server) routes() http.Handler {
 	mux.Handle("/ui/", web.Page())
 	mux.Handle("/ui/stacks", data)
 	mux.Handle("/ui/stacks/", data)
-	s.service.Guests().Mount(mux)
+	guests := http.NewServeMux()
+	s.service.Guests().Mount(guests)
+	mux.Handle("/", s.paceGuests(guests))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) { api.Answer(w, r, http.StatusOK, "alive") })
 	mux.HandleFunc("GET /readyz", s.ready)
 	mux.HandleFunc("GET /metrics", s.writeMetrics)

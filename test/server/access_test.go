@@ -3,7 +3,6 @@
 package server_test
 
 import (
-	"fmt"
 	"maps"
 	. "net/http"
 	"net/http/httptest"
@@ -82,6 +81,56 @@ func TestReadersSeeNoSecrets(t *testing.T) {
 	}
 }
 
+// With a token or a signal's URL, a reader could change a stack.
+func TestReadersCannotSignal(t *testing.T) {
+	t.Parallel()
+	c := newSite(t, newSmallCloud(t).variables()...).serve("-keystone").as(owner, "ours")
+	path := c.create("web", deploying(script+`
+  handle: {type: OS::Heat::WaitConditionHandle}
+  cfn: {type: AWS::CloudFormation::WaitConditionHandle}
+  copy: {type: OS::Heat::Value, properties: {value: {get_resource: cfn}}, metadata: {curl: {get_attr: [handle, curl_cli]}}}
+  nested: {type: nested.yaml, properties: {url: {get_attr: [grow, alarm_url]}}}
+  group: {type: OS::Heat::AutoScalingGroup, properties: {min_size: 1, max_size: 2, resource: {type: OS::Heat::Value, properties: {value: {get_resource: cfn}}}}}
+  grow: {type: OS::Heat::ScalingPolicy, properties: {auto_scaling_group_id: {get_resource: group}, adjustment_type: exact_capacity, scaling_adjustment: 2}}
+  user: {type: AWS::IAM::User}
+  key: {type: AWS::IAM::AccessKey, properties: {UserName: {get_resource: user}}}
+`, "[{get_attr: [handle]}, {get_resource: cfn}, {get_attr: [grow]}, {get_attr: [key, SecretAccessKey]}]"), object{"files": object{
+		"nested.yaml": "heat_template_version: rocky\nparameters: {url: {type: string}}\noutputs: {url: {value: {get_param: url}}}",
+	}})
+	c.awaitEvent(path, "setup", "CREATE_IN_PROGRESS")
+	first := newAgent(t, c.get(path+"/resources/first/metadata").Get("metadata.os-collect-config"))
+	config := first.next()
+	first.answer(config, object{"result": input(config, "deploy_signal_id")}) // as a script that prints its environment would
+	id := c.await(path, "CREATE_COMPLETE").str("stack.id")
+
+	targets := []string{
+		"/stacks/detail", c.origin + "/ui/stacks/" + id, c.origin + "/ui/stacks/" + id + "/drift", "/software_configs", "/software_configs/" + config.Get("id").Str,
+		"/software_deployments", "/software_deployments/metadata/" + input(config, "deploy_server_id"),
+	}
+	for _, stack := range c.get("/stacks?show_nested=true").list("stacks.#.links.0.href") {
+		for _, part := range []string{"", "/template", "/environment", "/export", "/outputs/result", "/resources?with_detail=true"} {
+			targets = append(targets, stack+part)
+		}
+		targets = append(targets, c.get(stack+"/events").list("events.#.links.0.href")...)
+		for _, resource := range c.get(stack + "/resources").list("resources.#.links.0.href") {
+			targets = append(targets, resource+"?with_attr=token&with_attr=os_collect_config", resource+"/metadata")
+		}
+	}
+	tokensSeenBy := func(who client) map[string]string {
+		seen := map[string]string{}
+		for _, target := range targets {
+			r, err := who.try(MethodGet, target, nil)
+			check(t, err)
+			for _, token := range regexp.MustCompile(`\b[A-Z2-7]{26}\b`).FindAllString(r.text, -1) {
+				seen[token] = target
+			}
+		}
+		return seen
+	}
+	equal(t, len(tokensSeenBy(c)), 7) // two servers, two handles, the deployment, the policy and the key
+	equal(t, tokensSeenBy(c.as(reader, "ours")), map[string]string{})
+}
+
 func TestWorkRunsAsTheCaller(t *testing.T) {
 	t.Parallel()
 	cloud := newSmallCloud(t)
@@ -154,43 +203,4 @@ func TestTemplatesAreUntrusted(t *testing.T) {
 	contains(t, c.expect(StatusBadRequest, MethodPost, "/stacks", object{"stack_name": "net", "template": networkTemplate}).text, "lends no cloud credentials")
 	lender := newSite(t, cloud.variables()...).serve("-allow-credentials")
 	lender.await(lender.create("net", networkTemplate, nil), "CREATE_COMPLETE")
-}
-
-func TestLimits(t *testing.T) {
-	t.Parallel()
-	c := newSite(t).serve("-max-stacks=1", "-max-request-mb=1")
-	c.create("one", simple, nil)
-	contains(t, c.expect(StatusBadRequest, MethodPost, "/stacks", object{"stack_name": "two", "template": simple}).text, "maximum stacks per tenant, 1")
-	c.as(sharedToken, "other").create("two", simple, nil)
-	contains(t, c.expect(StatusBadRequest, MethodPost, "/validate", object{"template": strings.Repeat("#", 1<<20)}).text, "a body may have 1048576 bytes")
-
-	// Each of these makes a megabyte out of three kilobytes.
-	kilo := strings.Repeat("x", 1000)
-	swollen := object{"type": "OS::Heat::Value", "properties": object{"value": object{"str_replace": object{"template": kilo, "params": object{"x": kilo}}}}}
-	resources := object{}
-	for i := range 200 {
-		resources[fmt.Sprint("r", i)] = swollen
-	}
-	contains(t, c.expect(StatusBadRequest, MethodPost, "/validate", object{"template": object{"heat_template_version": "rocky", "resources": resources}}).text, "128 MB in all")
-
-	// One project's waiting stacks leave room for another's.
-	small := newSite(t).serve("-workers=4")
-	var paths []string
-	for i := range 5 {
-		paths = append(paths, small.create(fmt.Sprint("s", i), simple, parameters(object{"wait": -1})))
-	}
-	other := small.as(sharedToken, "other")
-	other.await(other.create("web", simple, nil), "CREATE_COMPLETE")
-	for _, path := range paths {
-		small.expect(StatusNoContent, MethodDelete, path, nil)
-	}
-	eventually(t, func() string { return small.get("/stacks?name=s0&name=s1&name=s2&name=s3&name=s4").str("stacks.0") })
-
-	slow := newSite(t).serve("-max-rate=1")
-	eventually(t, func() string {
-		if r, _ := slow.try(MethodGet, "/stacks", nil); r.status != StatusTooManyRequests || r.header.Get("Retry-After") == "" {
-			return "the rate has no limit"
-		}
-		return ""
-	})
 }

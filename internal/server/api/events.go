@@ -123,14 +123,16 @@ func listEvents(c *call, l *stack.Level) (any, error) {
 		"event_time":    func(x, y event) int { return cmp.Compare(x.Position, y.Position) },
 		"resource_type": func(x, y event) int { return cmp.Compare(x.resourceType(), y.resourceType()) },
 	})
-	if marker := a.Get("marker"); marker != "" && !slices.ContainsFunc(events, func(e event) bool { return e.id() == marker }) {
+	marker := a.Get("marker")
+	if marker != "" && !slices.ContainsFunc(events, func(e event) bool { return e.id() == marker }) {
 		// It has been dropped, or filtered out.
 		position, _ := strconv.ParseInt(marker[max(0, len(marker)-positionDigits):], 16, 64)
 		rising := a.Get("sort_dir") == "asc" || a.Get("sort_dir") == "" && a.Has("sort_keys")
 		events = slices.DeleteFunc(events, func(e event) bool { return position > 0 && e.Position < position == rising })
 		a.Del("marker")
 	}
-	if events = paged(a, events, event.id); len(events) == 0 && only != "" && a.err == nil {
+	// gophercloud pages until it gets an empty list, where Heat would give it an error.
+	if events = paged(a, events, event.id); len(events) == 0 && only != "" && marker == "" && a.err == nil {
 		return nil, Fault(http.StatusNotFound, "No events found for resource %s", only)
 	}
 	return object{"events": each(events, func(e event) object { return c.event(e, depth > 0) })}, a.err

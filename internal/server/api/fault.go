@@ -61,7 +61,7 @@ func faultOf(err error) *fault {
 		return &fault{http.StatusServiceUnavailable, "CloudUnavailable", remote.Error()}
 	}
 	if errors.Is(err, sqlstore.ErrFull) {
-		return &fault{http.StatusBadRequest, stack.OverLimit, "Request limit exceeded: there are too many of these already."}
+		return &fault{http.StatusBadRequest, stack.OverLimit, "Request limit exceeded: the project has no room for more of these. Delete some."}
 	}
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
 		return &fault{http.StatusServiceUnavailable, "Timeout", "The request took too long."}

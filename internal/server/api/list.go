@@ -65,7 +65,7 @@ func listStacks(c *call) (any, error) {
 	}
 	if limit > 0 && len(page) == limit {
 		a.Set("marker", page[limit-1].ID)
-		body["links"] = []link{{Origin(c.Request) + c.URL.EscapedPath() + "?" + a.Encode(), "next"}}
+		body["links"] = []link{{origin(c.Request) + c.URL.EscapedPath() + "?" + a.Encode(), "next"}}
 	}
 	return body, a.err
 }

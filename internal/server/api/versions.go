@@ -1,11 +1,22 @@
 package api
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
 	"hearth/internal/lang/heat/expr"
 )
+
+// Versions answers the root of the service, by which clients discover the API.
+func Versions(w http.ResponseWriter, r *http.Request) {
+	Answer(w, r, http.StatusMultipleChoices, object{"versions": []object{{"id": "v1.0", "status": "CURRENT", "links": []link{{origin(r) + "/v1/", "self"}}}}})
+}
+
+func showBuild(c *call) (any, error) {
+	revision := object{"revision": "hearth " + c.Version}
+	return object{"api": revision, "engine": revision}, nil
+}
 
 func listVersions(*call) (any, error) {
 	var shown []object

@@ -7,8 +7,11 @@ import (
 	"time"
 )
 
-// MaxDocuments bounds the documents of one kind that a project may have outside its stacks.
-const MaxDocuments = 10_000
+// These bound the documents of one kind that a project may have outside its stacks, which a list reads all at once.
+const (
+	MaxDocuments     = 10_000
+	maxDocumentBytes = 64 << 20
+)
 
 // Document is something that is kept beside stacks, such as a software config. Only its body is encrypted.
 type Document struct {
@@ -30,9 +33,14 @@ func (s *Store) PutDocument(ctx context.Context, d Document) error {
 	defer s.watches.wake(d.StackID)
 	return s.change(ctx, func(tx *sql.Tx) error {
 		if d.StackID == "" {
-			err := checkRoom(ctx, tx, MaxDocuments, `SELECT count(*) FROM documents WHERE kind = $1 AND project = $2 AND id <> $3 AND stack_id IS NULL`, d.Kind, d.Project, d.ID)
+			var others, size int
+			err := tx.QueryRowContext(ctx, `
+				SELECT count(*), coalesce(sum(length(body)), 0) FROM documents WHERE kind = $1 AND project = $2 AND id <> $3 AND stack_id IS NULL`,
+				d.Kind, d.Project, d.ID).Scan(&others, &size)
 			if err != nil {
 				return err
+			} else if others >= MaxDocuments || size+len(d.Body) > maxDocumentBytes {
+				return ErrFull
 			}
 		}
 		_, err := tx.ExecContext(ctx, `

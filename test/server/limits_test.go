@@ -1,0 +1,61 @@
+//go:build unix
+
+package server_test
+
+import (
+	"fmt"
+	. "net/http"
+	"strings"
+	"testing"
+)
+
+func TestLimits(t *testing.T) {
+	t.Parallel()
+	c := newSite(t).serve("-max-stacks=1", "-max-request-mb=1")
+	c.create("one", simple, nil)
+	contains(t, c.expect(StatusBadRequest, MethodPost, "/stacks", object{"stack_name": "two", "template": simple}).text, "maximum stacks per tenant, 1")
+	c.as(sharedToken, "other").create("two", simple, nil)
+	contains(t, c.expect(StatusBadRequest, MethodPost, "/validate", object{"template": strings.Repeat("#", 1<<20)}).text, "a body may have 1048576 bytes")
+
+	// Each of these makes a megabyte out of three kilobytes.
+	kilo := strings.Repeat("x", 1000)
+	swollen := object{"type": "OS::Heat::Value", "properties": object{"value": object{"str_replace": object{"template": kilo, "params": object{"x": kilo}}}}}
+	resources := object{}
+	for i := range 200 {
+		resources[fmt.Sprint("r", i)] = swollen
+	}
+	contains(t, c.expect(StatusBadRequest, MethodPost, "/validate", object{"template": object{"heat_template_version": "rocky", "resources": resources}}).text, "128 MB in all")
+
+	// One project's waiting stacks leave room for another's.
+	small := newSite(t).serve("-workers=4")
+	var paths []string
+	for i := range 5 {
+		paths = append(paths, small.create(fmt.Sprint("s", i), simple, parameters(object{"wait": -1})))
+	}
+	other := small.as(sharedToken, "other")
+	other.await(other.create("web", simple, nil), "CREATE_COMPLETE")
+	for _, path := range paths {
+		small.expect(StatusNoContent, MethodDelete, path, nil)
+	}
+	eventually(t, func() string { return small.get("/stacks?name=s0&name=s1&name=s2&name=s3&name=s4").str("stacks.0") })
+
+	slow := newSite(t).serve("-max-rate=1")
+	for _, target := range []string{"/stacks", slow.origin + "/metadata/wrong"} {
+		eventually(t, func() string {
+			if r, _ := slow.try(MethodGet, target, nil); r.status != StatusTooManyRequests || r.header.Get("Retry-After") == "" {
+				return target + " has no limit on its rate"
+			}
+			return ""
+		})
+	}
+}
+
+func TestConfigsHaveLimitedRoom(t *testing.T) {
+	t.Parallel()
+	c, large := newSite(t).serve(), object{"config": strings.Repeat("x", 7<<20+1<<19)}
+	for range 8 {
+		c.expect(StatusOK, MethodPost, "/software_configs", large)
+	}
+	contains(t, c.expect(StatusBadRequest, MethodPost, "/software_configs", large).text, "no room")
+	c.as(sharedToken, "other").expect(StatusOK, MethodPost, "/software_configs", large)
+}
