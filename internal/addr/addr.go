@@ -8,13 +8,14 @@ package addr
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 )
 
 // Mode says how long a resource's objects live.
 type Mode uint8
 
-// The modes.
+// The modes. They are stored by number.
 const (
 	Managed Mode = iota
 	Data
@@ -37,7 +38,7 @@ func (r Resource) String() string {
 	case r.Type == "" && isBare(r.Name):
 		return r.Name
 	case r.Type == "":
-		return quote(r.Name)
+		return strconv.Quote(r.Name) // not as HCL would, which normalises accents
 	case r.Mode == Managed:
 		return r.Type + "." + r.Name
 	default:

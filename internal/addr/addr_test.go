@@ -50,6 +50,12 @@ func TestTargets(t *testing.T) {
 		{`nodes/1`, `nodes/1/server`, true},
 		{`nodes/1`, `nodes/10/server`, false},
 		{`a`, `"a.b"`, false},
+		{`x`, `x.a`, false},
+		{`module`, `module.m.x.a`, false},
+		{`module.m.x`, `module.m.x.a`, false},
+		{`web/x`, `web/x.a`, false},
+		{`web/module.m`, `web/module.m.x.a`, true},
+		{`module.m["a/b"]`, `module.m["a/b"].x.a`, true},
 	} {
 		target, err := addr.ParseTarget(c.target)
 		a, _ := addr.ParseInstance(c.instance)
@@ -78,4 +84,13 @@ func FuzzAddresses(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestHeatNamesAreKeptExactly(t *testing.T) {
+	for _, name := range []string{"cafe\u0301 noir", "caf\u00e9 noir", "${x}", "$${x}", `a\"/b`, "a\tb\x00", ""} {
+		want := addr.Instance{Scope: addr.Root.Nested(name), Resource: addr.Resource{Name: name}}
+		if got, err := addr.ParseInstance(want.String()); err != nil || got != want || got.Scope.Steps()[0].Name != name {
+			t.Errorf("%+q came back as %+q, %v", name, got, err)
+		}
+	}
 }

@@ -94,10 +94,12 @@ func (p *parser) resource() (Resource, Key) {
 }
 
 func (p *parser) name() string {
-	if strings.HasPrefix(p.rest, `"`) {
-		return p.quoted()
+	if !strings.HasPrefix(p.rest, `"`) {
+		return p.word()
 	}
-	return p.word()
+	name, err := strconv.Unquote(p.literal())
+	p.failed = p.failed || err != nil
+	return name
 }
 
 func (p *parser) word() string {
@@ -123,7 +125,8 @@ func (p *parser) key() Key {
 	return IntKey(n)
 }
 
-func (p *parser) quoted() string {
+// literal reads a string, and returns it with its quotes and escapes.
+func (p *parser) literal() string {
 	end := 1
 	for ; end < len(p.rest) && p.rest[end] != '"'; end++ {
 		if p.rest[end] == '\\' {
@@ -132,12 +135,18 @@ func (p *parser) quoted() string {
 	}
 	if end >= len(p.rest) {
 		p.failed = true
-		return ""
+		return `""`
 	}
 	literal := p.rest[:end+1]
 	p.rest = p.rest[end+1:]
+	return literal
+}
+
+// quoted reads a string as HCL spells it.
+func (p *parser) quoted() string {
+	literal := p.literal()
 	if !strings.ContainsAny(literal, `\$%`) {
-		return literal[1:end]
+		return literal[1 : len(literal)-1]
 	}
 	if expr, diags := hclsyntax.ParseExpression([]byte(literal), "", hcl.InitialPos); !diags.HasErrors() {
 		if v, diags := expr.Value(nil); !diags.HasErrors() && v.Type() == cty.String {

@@ -33,7 +33,12 @@ func (t Target) Enters(address string) bool {
 
 func within(inner, outer string) bool {
 	rest, ok := strings.CutPrefix(inner, outer)
-	return ok && (rest == "" || rest[0] == '.' || rest[0] == '/' || rest[0] == '[')
+	return ok && (rest == "" || rest[0] == '/' || rest[0] == '[' || rest[0] == '.' && isModule(outer))
+}
+
+// isModule tells module.NAME from the name of a Heat resource, which must not be taken for a whole Terraform type.
+func isModule(address string) bool {
+	return strings.HasSuffix(address, "]") || strings.HasSuffix(address[:strings.LastIndexAny(address, "./")+1], "module.")
 }
 
 // Call spells the address of a module call in s, without a key.
