@@ -183,7 +183,7 @@ func (r reader) addObject(at addr.Instance, provider string, i *instance) (err e
 		Key: state.Key{Addr: at, Deposed: i.Deposed}, Type: cmp.Or(extra.Type, at.Resource.Type),
 		SchemaVersion: i.SchemaVersion, Attributes: compact(i.Attributes), Flatmap: i.Flatmap, Private: i.Private,
 		Identity: compact(i.Identity), Dependencies: i.Dependencies, CreateBeforeDestroy: i.CreateBeforeDestroy,
-		Tainted: i.Status == tainted, Retain: extra.Retain, Released: extra.Released, Container: extra.Container,
+		Tainted: i.Status == tainted, Retain: i.Retain, Released: extra.Released, Container: extra.Container,
 	}
 	switch {
 	case i.Status != "" && !o.Tainted:

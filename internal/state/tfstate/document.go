@@ -72,6 +72,7 @@ type instance struct {
 	Private             []byte            `json:"private,omitempty"`
 	Dependencies        []string          `json:"dependencies,omitempty"`
 	CreateBeforeDestroy bool              `json:"create_before_destroy,omitzero"`
+	Retain              bool              `json:"skip_destroy,omitzero"` // as OpenTofu 1.12 keeps destroy = false
 	Hearth              *objectExtension  `json:"hearth,omitzero"`
 }
 
@@ -101,7 +102,6 @@ type addressedInstance struct {
 
 type objectExtension struct {
 	Type      string `json:"type,omitzero"`
-	Retain    bool   `json:"retain,omitzero"`
 	Released  bool   `json:"released,omitzero"`
 	Container bool   `json:"container,omitzero"`
 	// Provider is set where it differs from that of the resource.

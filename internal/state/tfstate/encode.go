@@ -161,7 +161,7 @@ func isForeignDependency(d string) bool {
 func encodeObject(o *state.Object) (i instance, err error) {
 	i = instance{
 		Deposed: o.Deposed, SchemaVersion: o.SchemaVersion, Flatmap: o.Flatmap, Sensitive: [][]pathStep{},
-		Private: o.Private, Dependencies: o.Dependencies, CreateBeforeDestroy: o.CreateBeforeDestroy,
+		Private: o.Private, Dependencies: o.Dependencies, CreateBeforeDestroy: o.CreateBeforeDestroy, Retain: o.Retain,
 	}
 	if n, ok := o.Addr.Key.AsInt(); ok {
 		i.IndexKey = n
@@ -182,9 +182,9 @@ func encodeObject(o *state.Object) (i instance, err error) {
 	if o.Type != o.Addr.Resource.Type {
 		i.extend().Type = o.Type
 	}
-	if o.Retain || o.Released || o.Container {
+	if o.Released || o.Container {
 		extra := i.extend()
-		extra.Retain, extra.Released, extra.Container = o.Retain, o.Released, o.Container
+		extra.Released, extra.Container = o.Released, o.Container
 	}
 	if o.Addr.Resource.Type != "" && slices.ContainsFunc(o.Dependencies, isForeignDependency) {
 		i.extend().Dependencies = o.Dependencies
