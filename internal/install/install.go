@@ -140,7 +140,7 @@ func lockCached(ctx context.Context, cached string) (unlock func(), err error) {
 	err = lock.Request{Timeout: time.Hour}.Wait(ctx, func() error {
 		file, err := lock.File(cached + ".lock")
 		if err == nil {
-			unlock = func() { _ = file.Close() }
+			unlock = func() { _ = lock.Release(file) }
 		}
 		if _, held := errors.AsType[*lock.HeldError](err); held {
 			return err

@@ -7,7 +7,7 @@ import (
 	"hearth/internal/state/durable"
 )
 
-// File opens or creates path and locks it, until it is closed. If the
+// File opens or creates path and locks it, until Release. If the
 // lock is held, the error is a *HeldError with no holder.
 func File(path string) (*os.File, error) {
 	for {
@@ -35,6 +35,13 @@ func Take(f *os.File) error {
 		return fmt.Errorf("lock %s: %w", f.Name(), err)
 	}
 	return nil
+}
+
+// Release unlocks and closes f. Closing alone may free the lock only later: a child
+// process that is just starting shares the open file, and Windows takes its time.
+func Release(f *os.File) error {
+	_ = unlock(f) // closing does it in the end
+	return f.Close()
 }
 
 // IsAt reports whether path still names f. A lock on any other file protects nothing.

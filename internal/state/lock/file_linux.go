@@ -13,3 +13,7 @@ func tryLock(f *os.File) (held bool, err error) {
 	err = unix.FcntlFlock(f.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_WRLCK})
 	return errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES), err
 }
+
+func unlock(f *os.File) error {
+	return unix.FcntlFlock(f.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_UNLCK})
+}

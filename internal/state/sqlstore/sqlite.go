@@ -161,5 +161,5 @@ func (h fileHold) release() error {
 	if lock.IsAt(h.file, h.path) {
 		_ = os.Remove(h.path)
 	}
-	return h.file.Close()
+	return lock.Release(h.file)
 }

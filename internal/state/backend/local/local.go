@@ -173,7 +173,7 @@ func retire(old *os.File) {
 	if !hasName(old) {
 		_, _ = old.WriteAt([]byte("Hearth has replaced this file. Run the command again.\n"), 0)
 	}
-	_ = old.Close()
+	_ = lock.Release(old)
 }
 
 // Delete implements driver.Slot.
