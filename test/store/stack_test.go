@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -138,4 +139,40 @@ func contents(t *testing.T, path string) string {
 	data, err := os.ReadFile(path)
 	Check(t, err)
 	return string(data)
+}
+
+func TestAStackMovesWithWhatItsGuestsNeed(t *testing.T) {
+	eachPlace(t, stores, func(t *testing.T, to stackPlace) {
+		ctx, from := t.Context(), places["sqlite"](t).(stackPlace)
+		Check(t, from.Encrypt(ctx))
+		commit(t, from, put("server"))
+		stack, err := from.Find(ctx, "project", "web")
+		Check(t, err)
+		box := sqlstore.Mailbox{StackID: stack.ID, Resource: "handle", Kind: "signal"}
+		Check(t, errors.Join(
+			from.PutDocument(ctx, sqlstore.Document{Kind: "grant", ID: "own", Project: "project", Parent: "server", StackID: stack.ID, Body: []byte("token")}),
+			from.PutDocument(ctx, sqlstore.Document{Kind: "grant", ID: "other", Project: "project"}),
+			from.Post(ctx, box, []byte("first")), from.Submit(ctx, sqlstore.Submission{Stack: stack}),
+			from.AddEvents(ctx, stack.ID, sqlstore.Event{Resource: "server", Status: "CREATE_COMPLETE"})))
+
+		archive, err := from.Export(ctx, "project", "web", 0)
+		Check(t, err)
+		text, err := json.Marshal(archive)
+		Check(t, err)
+		archive, err = sqlstore.ParseArchive(text)
+		Check(t, err)
+		Check(t, errors.Join(to.Import(ctx, archive, false, lock.Request{}), to.Post(ctx, box, []byte("second"))))
+
+		own, errOwn := from.Document(ctx, "grant", "own")
+		documents, errDocuments := to.Documents(ctx, "grant", "project", "")
+		messages, errMessages := to.Messages(ctx, box)
+		before, errBefore := from.Events(ctx, stack.ID)
+		events, errEvents := to.Events(ctx, stack.ID)
+		moved, err := to.Find(ctx, "project", "web")
+		Check(t, errors.Join(errOwn, errDocuments, errMessages, errBefore, errEvents, err))
+		Equal(t, documents, []sqlstore.Document{own})
+		Equal(t, events, before)
+		Equal(t, []any{len(messages), moved.Ticket}, []any{2, int64(1)})
+		Equal(t, string(messages[0].Body)+" "+string(messages[1].Body), "first second")
+	})
 }

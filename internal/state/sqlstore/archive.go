@@ -26,6 +26,7 @@ type Archive struct {
 	History []Revision `json:"history"`
 	// Revisions are the last good one, if that is earlier, and then the one exported.
 	Revisions []archivedRevision `json:"revisions"`
+	surroundings
 }
 
 type archivedRevision struct {
@@ -76,7 +77,8 @@ func (s *Store) Export(ctx context.Context, project, name string, serial uint64)
 			a.Revisions = append(a.Revisions, archivedRevision{good.Source, archivedState{good.State}})
 		}
 		a.Revisions = append(a.Revisions, archivedRevision{wanted.Source, archivedState{wanted.State}})
-		return nil
+		a.surroundings, err = s.readSurroundings(ctx, tx, a.Stack)
+		return err
 	})
 	return a, err
 }
@@ -117,7 +119,8 @@ func (a *Archive) isWhole() bool {
 var ErrExists = errors.New("the store already has this stack")
 
 // Import adds an exported stack, with its ID and history. If the store has that very
-// stack, restore makes the archive its next revision. Another stack is never replaced.
+// stack, restore makes the archive's source and state its next revision, and leaves the
+// rest: a grant that was revoked since must not come back. Another stack is never replaced.
 func (s *Store) Import(ctx context.Context, a *Archive, restore bool, request lock.Request) error {
 	session, err := s.Lock(ctx, a.Stack.Project, a.Stack.Name, request)
 	if err != nil {
@@ -158,5 +161,8 @@ func (s *Store) insertArchive(ctx context.Context, tx *sql.Tx, a *Archive) error
 			err = execAll(ctx, tx, s.insertContents(a.Stack.ID, r.State.Serial, r.Source, encoded))
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return s.insertSurroundings(ctx, tx, a.Stack, a.surroundings)
 }

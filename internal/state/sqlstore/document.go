@@ -43,17 +43,21 @@ func (s *Store) PutDocument(ctx context.Context, d Document) error {
 				return ErrFull
 			}
 		}
-		_, err := tx.ExecContext(ctx, `
-			INSERT INTO documents (kind, id, project, parent, stack_id, created, body) VALUES ($1, $2, $3, $4, $5, $6, $7)
-			ON CONFLICT (kind, id) DO UPDATE SET parent = excluded.parent, body = excluded.body WHERE documents.project = excluded.project`,
-			d.Kind, d.ID, d.Project, d.Parent, sql.NullString{String: d.StackID, Valid: d.StackID != ""}, now().UnixMicro(), s.wrap(d.ID, d.Body))
-		return err
+		d.Created = now()
+		return execAll(ctx, tx, s.putDocument(d))
 	})
+}
+
+func (s *Store) putDocument(d Document) statement {
+	return statement{`
+		INSERT INTO documents (kind, id, project, parent, stack_id, created, body) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (kind, id) DO UPDATE SET parent = excluded.parent, body = excluded.body WHERE documents.project = excluded.project`,
+		[]any{d.Kind, d.ID, d.Project, d.Parent, sql.NullString{String: d.StackID, Valid: d.StackID != ""}, d.Created.UnixMicro(), s.wrap(d.ID, d.Body)}}
 }
 
 // Document returns one document, of whatever project, or ErrNotFound.
 func (s *Store) Document(ctx context.Context, kind, id string) (Document, error) {
-	switch found, err := s.documents(ctx, `id = $2`, kind, id); {
+	switch found, err := s.documents(ctx, s.db, `kind = $1 AND id = $2`, kind, id); {
 	case err != nil:
 		return Document{}, err
 	case len(found) == 0:
@@ -66,20 +70,20 @@ func (s *Store) Document(ctx context.Context, kind, id string) (Document, error)
 // Documents lists a project's documents of a kind, oldest first; if parent is not empty, only that one's.
 func (s *Store) Documents(ctx context.Context, kind, project, parent string) ([]Document, error) {
 	if parent == "" {
-		return s.documents(ctx, `project = $2`, kind, project)
+		return s.documents(ctx, s.db, `kind = $1 AND project = $2`, kind, project)
 	}
-	return s.documents(ctx, `project = $2 AND parent = $3`, kind, project, parent)
+	return s.documents(ctx, s.db, `kind = $1 AND project = $2 AND parent = $3`, kind, project, parent)
 }
 
-func (s *Store) documents(ctx context.Context, where string, args ...any) ([]Document, error) {
-	found, err := collect(ctx, s.db, func(rows *sql.Rows, d *Document) error {
+func (s *Store) documents(ctx context.Context, q querier, where string, args ...any) ([]Document, error) {
+	found, err := collect(ctx, q, func(rows *sql.Rows, d *Document) error {
 		var created int64
 		err := rows.Scan(&d.Kind, &d.ID, &d.Project, &d.Parent, &d.StackID, &created, &d.Body)
 		d.Created = time.UnixMicro(created).UTC()
 		return err
-	}, `SELECT kind, id, project, parent, coalesce(stack_id, ''), created, body FROM documents WHERE kind = $1 AND `+where+` ORDER BY created, id`, args...)
+	}, `SELECT kind, id, project, parent, coalesce(stack_id, ''), created, body FROM documents WHERE `+where+` ORDER BY created, id`, args...)
 	for i := 0; i < len(found) && err == nil; i++ {
-		err = s.unwrap(ctx, s.db, found[i].ID, &found[i].Body)
+		err = s.unwrap(ctx, q, found[i].ID, &found[i].Body)
 	}
 	return found, err
 }

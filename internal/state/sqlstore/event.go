@@ -78,8 +78,12 @@ func addEvents(ctx context.Context, tx *sql.Tx, stackID string, events []Event) 
 }
 
 // Events lists a stack's events, oldest first.
-func (s *Store) Events(ctx context.Context, stackID string) (all []Event, err error) {
-	_, err = collect(ctx, s.db, func(rows *sql.Rows, _ *struct{}) error {
+func (s *Store) Events(ctx context.Context, stackID string) ([]Event, error) {
+	return listEvents(ctx, s.db, stackID)
+}
+
+func listEvents(ctx context.Context, q querier, stackID string) (all []Event, err error) {
+	_, err = collect(ctx, q, func(rows *sql.Rows, _ *struct{}) error {
 		var last int64
 		var batch []byte
 		var events []Event

@@ -32,6 +32,8 @@ type Message struct {
 	Position int64
 	Posted   time.Time
 	Body     []byte
+
+	box Mailbox
 }
 
 // Post returns once the message is durable. Its error may be ErrNotFound or ErrFull.
@@ -45,10 +47,13 @@ func (s *Store) Post(ctx context.Context, to Mailbox, body []byte) error {
 		if err != nil {
 			return err
 		}
-		_, err = tx.ExecContext(ctx, `INSERT INTO inbox (stack_id, resource, kind, position, posted, body) VALUES ($1, $2, $3, $4, $5, $6)`,
-			to.StackID, to.Resource, to.Kind, position, now().UnixMicro(), s.wrap(to.StackID, body))
-		return err
+		return execAll(ctx, tx, s.insertMessage(to, Message{Position: position, Posted: now(), Body: body}))
 	})
+}
+
+func (s *Store) insertMessage(to Mailbox, m Message) statement {
+	return statement{`INSERT INTO inbox (stack_id, resource, kind, position, posted, body) VALUES ($1, $2, $3, $4, $5, $6)`,
+		[]any{to.StackID, to.Resource, to.Kind, m.Position, m.Posted.UnixMicro(), s.wrap(to.StackID, m.Body)}}
 }
 
 // checkRoom returns ErrFull if a query counts limit or more. A limit of 0 is none.
@@ -65,14 +70,18 @@ func checkRoom(ctx context.Context, q querier, limit int, query string, args ...
 
 // Messages lists a mailbox, oldest first.
 func (s *Store) Messages(ctx context.Context, box Mailbox) ([]Message, error) {
-	messages, err := collect(ctx, s.db, func(rows *sql.Rows, m *Message) error {
+	return s.messages(ctx, s.db, box.StackID, `AND resource = $2 AND kind = $3`, box.Resource, box.Kind)
+}
+
+func (s *Store) messages(ctx context.Context, q querier, stackID, condition string, args ...any) ([]Message, error) {
+	messages, err := collect(ctx, q, func(rows *sql.Rows, m *Message) error {
 		var posted int64
-		err := rows.Scan(&m.Position, &posted, &m.Body)
+		err := rows.Scan(&m.box.Resource, &m.box.Kind, &m.Position, &posted, &m.Body)
 		m.Posted = time.UnixMicro(posted).UTC()
 		return err
-	}, `SELECT position, posted, body FROM inbox WHERE stack_id = $1 AND resource = $2 AND kind = $3 ORDER BY position`, box.StackID, box.Resource, box.Kind)
+	}, `SELECT resource, kind, position, posted, body FROM inbox WHERE stack_id = $1 `+condition+` ORDER BY position`, append([]any{stackID}, args...)...)
 	for i := 0; i < len(messages) && err == nil; i++ {
-		err = s.unwrap(ctx, s.db, box.StackID, &messages[i].Body)
+		err = s.unwrap(ctx, q, stackID, &messages[i].Body)
 	}
 	return messages, err
 }

@@ -11,7 +11,8 @@ import (
 
 // migrations lead from an empty database to the present schema. Once released, one
 // is never edited. They keep to the SQL that both databases take, and times are
-// microseconds since 1970. A change to the codec needs a migration too, even an empty one.
+// microseconds since 1970. A change to the codec needs a migration too: contents and journal
+// have no version of their own, so it must mark or convert the rows that exist.
 var migrations = [...]string{`
 CREATE TABLE hearth_schema (
 	version   INTEGER NOT NULL,
