@@ -42,6 +42,22 @@ func Unpack(path, format, dir string) error {
 	}
 	defer root.Close()
 	w := &writer{root: root, bytesLeft: sizeLimit}
+	if err := w.unpack(path, format); err != nil {
+		return err
+	}
+	// Each link looked harmless by itself, but one may lead through another.
+	return fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() != fs.ModeSymlink {
+			return err
+		}
+		if _, err := root.Stat(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return errors.Join(fmt.Errorf("the archive's link %q leads outside it, or in a circle", name), root.Remove(name))
+		}
+		return nil
+	})
+}
+
+func (w *writer) unpack(path, format string) error {
 	if format == "zip" {
 		return w.unzip(path)
 	}

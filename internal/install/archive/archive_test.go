@@ -44,6 +44,7 @@ func TestUnpackRefuses(t *testing.T) {
 		"parent":         {{Name: "../file"}},
 		"link out":       {link("link", "..")},
 		"chain of links": {link("here", "."), link("here/up", ".."), {Name: "up/file"}},
+		"link by a link": {link("here", "."), link("here/up", "..")},
 		"hard link out":  {{Typeflag: tar.TypeLink, Name: "link", Linkname: "../file"}},
 		"device":         {{Typeflag: tar.TypeFifo, Name: "pipe"}},
 		"too large":      {{Name: "file", Size: sizeLimit + 1}},
