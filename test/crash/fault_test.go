@@ -153,20 +153,28 @@ func TestAJournalContinuesItsOwnSnapshots(t *testing.T) {
 }
 
 func TestAnUnreachableBackendStopsNewChanges(t *testing.T) {
+	t.Parallel()
+	// There is more work than the watchdog would wait for, so only a failed snapshot can end the run.
 	server := servers.StartHTTP(t)
-	p, r := atGate(t, "http", server.Settings())
+	p := terraformProject(t, "http", server.Settings(), `
+resource "terraform_data" "steady" {
+  count = 1000
+  provisioner "local-exec" { command = "sleep 0.2" }
+}`)
+	r := p.startApply("-parallelism=1")
+	for m, ok := r.next(); ok && m.Type != "apply_complete"; m, ok = r.next() {
+	}
 	server.SetDown(true)
-	eventually(t, "a snapshot to fail", func() bool { return server.Refusals() > 0 })
-	p.write("open", "")
 	statetest.Refused(t, r.finish(), "503", "Keep that file")
-	statetest.Equal(t, r.addresses("apply_complete"), []string{"terraform_data.first", "terraform_data.gate"})
 
 	_, err := p.try("apply", "-auto-approve")
 	statetest.Refused(t, err, "503")
 	server.SetDown(false)
 	p.run("force-unlock", "-force", server.LockID())
-	p.expect("first", "gate")
-	p.resume()
+	p.run("plan", "-refresh-only") // which stores the journal
+	elsewhere := terraformProject(t, "http", server.Settings(), "")
+	stored, done := strings.Fields(elsewhere.run("state", "list")), r.addresses("apply_complete")
+	statetest.Equal(t, slices.Sorted(slices.Values(stored)), slices.Sorted(slices.Values(done)))
 }
 
 // TestAFullDiskStopsNewChanges limits the size of files, which fails writes as a full disk does and needs no privilege.

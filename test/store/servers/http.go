@@ -20,7 +20,6 @@ type HTTP struct {
 	mu          sync.Mutex
 	state, lock []byte
 	down        bool
-	refusals    int
 	writes      []time.Time
 }
 
@@ -43,13 +42,6 @@ func (h *HTTP) SetDown(down bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.down = down
-}
-
-// Refusals counts the requests that came while the server was down.
-func (h *HTTP) Refusals() int {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.refusals
 }
 
 // LockID returns that of the lock's holder, or "".
@@ -79,7 +71,7 @@ func (h *HTTP) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	status, answer := http.StatusOK, []byte(nil)
 	switch {
 	case h.down || err != nil:
-		status, h.refusals = http.StatusServiceUnavailable, h.refusals+1
+		status = http.StatusServiceUnavailable
 	case r.Method == http.MethodGet && h.state == nil:
 		status = http.StatusNotFound
 	case r.Method == http.MethodGet:

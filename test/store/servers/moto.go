@@ -4,7 +4,6 @@ package servers
 
 import (
 	"fmt"
-	"net"
 	"os/exec"
 	"sync"
 	"testing"
@@ -44,15 +43,6 @@ skip_metadata_api_check = true
 }
 
 var motoURL = sync.OnceValues(func() (string, error) {
-	port, err := freePort()
-	if err != nil {
-		return "", err
-	}
-	return "http://127.0.0.1:" + port, serve(exec.Command("moto_server", "-H", "127.0.0.1", "-p", port), func() error {
-		conn, err := net.Dial("tcp", "127.0.0.1:"+port)
-		if err != nil {
-			return err
-		}
-		return conn.Close()
-	})
+	port, err := serve(func(port string) *exec.Cmd { return exec.Command("moto_server", "-H", "127.0.0.1", "-p", port) }, "Running on")
+	return "http://127.0.0.1:" + port, err
 })

@@ -61,12 +61,8 @@ var postgresPort = sync.OnceValues(func() (string, error) {
 	if out, err := command("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("initdb: %w\n%s", err, out)
 	}
-	port, err := freePort()
-	if err != nil {
-		return "", err
-	}
 	// Only clients are killed in these tests, so the server need not sync (-F).
-	return port, serve(command("postgres", "-F", "-h", "127.0.0.1", "-p", port, "-k", ""), func() error { return Exec(postgresURL(port, "postgres"), "SELECT 1") })
+	return serve(func(port string) *exec.Cmd { return command("postgres", "-F", "-h", "127.0.0.1", "-p", port, "-k", "") }, "ready to accept connections")
 })
 
 // unprivileged gives dir to the user nobody if this is root, as whom PostgreSQL refuses to run.

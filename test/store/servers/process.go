@@ -3,9 +3,10 @@
 package servers
 
 import (
-	"bytes"
+	"bufio"
 	"crypto/rand"
 	"fmt"
+	"io"
 	"net"
 	"os/exec"
 	"slices"
@@ -47,32 +48,41 @@ func freePort() (string, error) {
 	return port, err
 }
 
-// serve starts a server, and waits until ready succeeds.
-func serve(server *exec.Cmd, ready func() error) error {
-	var log bytes.Buffer
-	server.Stdout, server.Stderr = &log, &log
+// serve starts a server on a free port, and waits until it prints ready. Someone
+// else may take the port first, so one that exits is started again on another.
+func serve(command func(port string) *exec.Cmd, ready string) (port string, err error) {
+	for range 5 {
+		if port, err = freePort(); err == nil {
+			err = start(command(port), ready)
+		}
+		if err == nil {
+			break
+		}
+	}
+	return port, err
+}
+
+func start(server *exec.Cmd, ready string) error {
+	output, err := server.StderrPipe()
+	if err != nil {
+		return err
+	}
 	if err := server.Start(); err != nil {
 		return err
 	}
-	exited := make(chan struct{})
-	go func() {
-		_ = server.Wait()
-		close(exited)
-	}()
-	atStop(func() {
-		_ = server.Process.Signal(syscall.SIGINT)
-		<-exited
-	})
-	for deadline := time.Now().Add(2 * time.Minute); ; {
-		if err := ready(); err == nil || time.Now().After(deadline) {
-			return err
-		}
-		select {
-		case <-exited:
-			return fmt.Errorf("%s exited:\n%s", server, &log)
-		case <-time.After(50 * time.Millisecond):
+	defer time.AfterFunc(2*time.Minute, func() { _ = server.Process.Kill() }).Stop()
+	var log strings.Builder
+	for lines := bufio.NewScanner(output); lines.Scan(); log.WriteString(lines.Text() + "\n") {
+		if strings.Contains(lines.Text(), ready) {
+			go io.Copy(io.Discard, output) //nolint:errcheck // It ends with the server.
+			atStop(func() {
+				_ = server.Process.Signal(syscall.SIGINT)
+				_ = server.Wait()
+			})
+			return nil
 		}
 	}
+	return fmt.Errorf("%s ended with %w:\n%s", server, server.Wait(), &log)
 }
 
 func must(t testing.TB, err error) {
