@@ -25,7 +25,7 @@ func (s *session) cleanUp(ctx context.Context, result *FileResult) {
 			continue
 		}
 		var left []state.Key
-		diags := stack.Guard(func() (diags hcl.Diagnostics) {
+		diags := diag.Guard(func() (diags hcl.Diagnostics) {
 			left, diags = s.destroy(ctx, run)
 			return diags
 		})

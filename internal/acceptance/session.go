@@ -12,8 +12,8 @@ import (
 
 	"hearth/internal/acceptance/mock"
 	"hearth/internal/acceptance/testfile"
+	"hearth/internal/diag"
 	"hearth/internal/mark"
-	"hearth/internal/stack"
 )
 
 // session is the running of one test file.
@@ -38,7 +38,7 @@ func (s *session) run(ctx context.Context) *FileResult {
 		if result.Runs = append(result.Runs, r); !broken && ctx.Err() == nil {
 			r.Status = Pass
 			// Even a fault of Hearth's own must not keep the objects from being destroyed.
-			r.note(Error, stack.Guard(func() hcl.Diagnostics { s.play(ctx, run, r); return nil }))
+			r.note(Error, diag.Guard(func() hcl.Diagnostics { s.play(ctx, run, r); return nil }))
 			r.Elapsed, broken = time.Since(r.Started), r.Status == Error
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"hearth/internal/collector"
-	"hearth/internal/stack"
+	"hearth/internal/diag"
 )
 
 // The exit statuses, which are Terraform's.
@@ -85,7 +85,7 @@ func action(run func(context.Context, *invocation) hcl.Diagnostics) cli.ActionFu
 	return func(ctx context.Context, c *cli.Command) error {
 		inv := newInvocation(c)
 		if inv.report(inv.startLog()); inv.status == exitOK {
-			inv.report(stack.Guard(func() hcl.Diagnostics { return run(ctx, inv) }))
+			inv.report(diag.Guard(func() hcl.Diagnostics { return run(ctx, inv) }))
 		}
 		inv.close()
 		if inv.status != exitOK {

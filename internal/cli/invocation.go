@@ -68,7 +68,7 @@ func (inv *invocation) report(diags hcl.Diagnostics) {
 func (inv *invocation) close() {
 	inv.endProgress()
 	for _, closer := range slices.Backward(inv.atExit) {
-		inv.report(stack.Guard(closer))
+		inv.report(diag.Guard(closer))
 	}
 }
 

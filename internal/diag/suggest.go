@@ -3,6 +3,7 @@ package diag
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/agext/levenshtein"
@@ -11,9 +12,9 @@ import (
 // Suggest returns ` Did you mean "name"?` for the candidate nearest to given,
 // or "" if none is near enough to be a slip of the fingers.
 func Suggest(given string, candidates iter.Seq[string]) string {
-	best, least := "", min(len(given)/3+1, 3)+1
+	best, least := "", min(len(given)/3, 3)+1
 	for name := range candidates {
-		distance := levenshtein.Distance(strings.ToLower(given), strings.ToLower(name), nil)
+		distance := slips(strings.ToLower(given), strings.ToLower(name))
 		if name != given && (distance < least || distance == least && best != "" && name < best) {
 			best, least = name, distance
 		}
@@ -22,4 +23,13 @@ func Suggest(given string, candidates iter.Seq[string]) string {
 		return ""
 	}
 	return fmt.Sprintf(" Did you mean %q?", best)
+}
+
+// slips is the edit distance, with two letters that changed places counted as one.
+func slips(a, b string) int {
+	distance := levenshtein.Distance(a, b, nil)
+	if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b)))) {
+		return 1
+	}
+	return distance
 }

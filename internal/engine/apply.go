@@ -228,7 +228,7 @@ func (a *applier) object(key state.Key) *state.Object {
 // redeclare appends the record, if one is needed, that brings an unchanged object's dependencies up to date.
 func (a *applier) redeclare(c *plan.Change, records []state.Record) []state.Record {
 	if obj := a.object(c.Key); obj != nil {
-		if updated := declaredAs(*obj, c); !sameObject(&updated, obj) {
+		if updated := declaredAs(*obj, c); !updated.Same(obj) {
 			return append(records, state.Record{Put: &updated})
 		}
 	}

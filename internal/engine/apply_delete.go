@@ -30,16 +30,12 @@ func (a *applier) startDelete(c *plan.Change, step int) {
 		if obj.Type != c.Type {
 			through = obj.Provider
 		}
-		a.withOwner(obj.Addr, through, func(h *handle, _ hold) {
-			if h == nil {
-				a.report(diag.Error(nil, providerUnavailable, "%s cannot be deleted, as the configuration of %s is not known.", key, through))
-				return
-			}
+		a.withOwner(key, obj.Type, through, func(own owner) {
 			remove := a.delete
 			if c.Action == plan.Forget || obj.Retain {
 				remove = a.forget
 			}
-			if own, ok := a.ownerOf(key, obj.Type, h); ok && remove(own, obj, c) {
+			if remove(own, obj, c) {
 				done()
 			}
 		})
@@ -48,7 +44,7 @@ func (a *applier) startDelete(c *plan.Change, step int) {
 
 func (a *applier) forget(own owner, obj *state.Object, c *plan.Change) bool {
 	if disowner, ok := own.Provider.(provider.Disowner); ok {
-		if a.report(about(obj.Key, c.Before).place(disowner.Disown(a.calls, own.subject, withValue(obj, c.Before)))) {
+		if a.report(own.about(obj.Key, c.Before).place(disowner.Disown(a.calls, own.subject, withValue(obj, c.Before)))) {
 			return false
 		}
 	}
@@ -67,7 +63,7 @@ func (a *applier) forget(own owner, obj *state.Object, c *plan.Change) bool {
 
 func (a *applier) delete(own owner, obj *state.Object, c *plan.Change) bool {
 	event := plan.Event{Key: obj.Key, Container: obj.Container, Step: plan.Deleting, Value: c.Before}
-	w := a.startWrite(own, state.Delete, event, about(obj.Key, c.Before).place)
+	w := a.startWrite(own, state.Delete, event, own.about(obj.Key, c.Before).place)
 	return w != nil && w.conclude(cty.NilVal, w.delete(obj, c), &a.counts.Destroy)
 }
 

@@ -135,7 +135,7 @@ func (a *applier) update(it *instance, own owner, c *plan.Change, prior provider
 		// What was unknown has turned out the same.
 		prior.Sensitive = final.Planned.Sensitive
 		stored, diags := encode(declaredAs(*old, c), prior, it.schema)
-		return marked(prior, it.schema), it.ok(diags) && (sameObject(stored, old) || a.commit(state.Record{Put: stored}))
+		return marked(prior, it.schema), it.ok(diags) && (stored.Same(old) || a.commit(state.Record{Put: stored}))
 	}
 	if it.ForbidUpdate {
 		return cty.NilVal, it.ok(restricted(it, "update"))

@@ -38,7 +38,7 @@ func (it *instance) propose(p provider.Provider, prior provider.Object, final bo
 		resp.Planned.Sensitive = append(resp.Planned.Sensitive, stillSecret(prior, resp.Planned.Value)...)
 	}
 	resp.Replace = slices.DeleteFunc(slices.Clone(resp.Replace), func(path cty.Path) bool {
-		return !changesAt(path, prior.Value, resp.Planned.Value) && !it.setsWriteOnly(path)
+		return !changesAt(path, prior.Value, resp.Planned.Value) && !it.schema.Block.WriteOnlyAt(path)
 	})
 	switch {
 	case len(resp.Replace) > 0:
@@ -70,27 +70,6 @@ func changesAt(path cty.Path, before, after cty.Value) bool {
 	default:
 		return !sameValue(was, now)
 	}
-}
-
-// setsWriteOnly reports whether path is a write-only attribute with a value, which no object ever shows.
-func (it *instance) setsWriteOnly(path cty.Path) bool {
-	block := it.schema.Block
-	for _, step := range path {
-		name, isAttr := step.(cty.GetAttrStep)
-		if !isAttr || block == nil {
-			continue
-		}
-		nested := block.Blocks[name.Name]
-		if a := block.Attributes[name.Name]; a != nil && a.WriteOnly {
-			return true
-		} else if a != nil {
-			nested = a.Nested
-		}
-		if block = nil; nested != nil {
-			block = nested.Block
-		}
-	}
-	return false
 }
 
 // restsOnUnknowns reports whether every reason for a replacement may yet go away.

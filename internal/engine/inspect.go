@@ -97,7 +97,11 @@ func (e *Engine) Import(ctx context.Context, prog *program.Program, at addr.Inst
 	p.imports = map[addr.Instance]string{at: id}
 	if p.run(p.needSelected) {
 		if obj := p.prior.Objects[key]; obj != nil {
-			p.report(diag.FromError(saveFailed, journal.Commit(state.Record{Put: obj})))
+			records := []state.Record{{Put: obj}}
+			if intent := stored.Intents[key]; intent != nil && intent.Mark == "" { // only the user could settle this
+				records = append(records, state.Record{End: &key})
+			}
+			p.report(diag.FromError(saveFailed, journal.Commit(records...)))
 		} else {
 			p.report(diag.Error(nil, "Configuration for import target does not exist", "Declare %s before importing an object to it.", at))
 		}

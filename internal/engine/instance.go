@@ -51,7 +51,13 @@ func (it *instance) problems(diags hcl.Diagnostics) hcl.Diagnostics {
 	if len(diags) == 0 {
 		return nil
 	}
-	from := origin{address: it.at.String, at: &it.node.Range, values: []cty.Value{it.config, it.before}}
+	from := origin{address: it.at.String, at: &it.node.Range, values: []cty.Value{it.before}}
+	if it.config != cty.NilVal {
+		from.values = append(from.values, secretsOf(it.config, it.schema))
+	}
+	if it.handle != nil {
+		from.values = append(from.values, it.handle.secrets)
+	}
 	if it.body != nil {
 		from.locate = it.body.Locate
 	}

@@ -1,11 +1,9 @@
 package engine
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
-	"encoding/json"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -76,30 +74,6 @@ func encode(base state.Object, obj provider.Object, schema *provider.Schema) (*s
 		_, base.Sensitive = mark.Split(mark.Join(obj.Value, paths)) // each once, in order, and only those that exist
 	}
 	return &base, nil
-}
-
-// sameObject reports whether storing b in place of a would change nothing.
-func sameObject(a, b *state.Object) bool {
-	if a == b || a == nil || b == nil {
-		return a == b
-	}
-	return a.Key == b.Key && a.Type == b.Type && a.Provider == b.Provider && a.SchemaVersion == b.SchemaVersion &&
-		a.CreateBeforeDestroy == b.CreateBeforeDestroy && a.Tainted == b.Tainted && a.Retain == b.Retain &&
-		a.Released == b.Released && a.Container == b.Container && a.IdentityVersion == b.IdentityVersion &&
-		bytes.Equal(a.Private, b.Private) && sameJSON(a.Identity, b.Identity) && sameJSON(a.Attributes, b.Attributes) &&
-		slices.Equal(a.Dependencies, b.Dependencies) && samePaths(a.Sensitive, b.Sensitive)
-}
-
-func sameJSON(a, b []byte) bool {
-	if bytes.Equal(a, b) {
-		return true
-	}
-	var compactA, compactB bytes.Buffer
-	return json.Compact(&compactA, a) == nil && json.Compact(&compactB, b) == nil && bytes.Equal(compactA.Bytes(), compactB.Bytes())
-}
-
-func samePaths(a, b []cty.Path) bool {
-	return slices.EqualFunc(a, b, cty.Path.Equals) || cty.NewPathSet(a...).Equal(cty.NewPathSet(b...))
 }
 
 // sameValue reports whether two unmarked values are known to be equal.

@@ -30,7 +30,7 @@ func (e *Engine) Plan(ctx context.Context, prog *program.Program, stored *state.
 		}
 		return nil, all.diagnostics()
 	}
-	stored, recovered, diags := e.recover(ctx, prog, stored)
+	stored, recovered, diags := e.settleIntents(ctx, prog, stored)
 	if all.report(diags) {
 		return nil, all.diagnostics()
 	}

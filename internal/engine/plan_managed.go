@@ -32,13 +32,7 @@ func (p *planner) visitManaged(it *instance) {
 		}
 	case obj.Type != it.Type && it.Addr.Type == "":
 		// The type has changed, so only the old one's provider understands the old object.
-		p.withOwner(obj.Addr, obj.Provider, func(h *handle, _ hold) {
-			if h == nil {
-				it.ok(diag.Error(nil, providerUnavailable, "%s is needed to replace this object, but cannot be configured yet.", obj.Provider))
-			} else if old, ok := p.ownerOf(obj.Key, obj.Type, h); ok {
-				p.refreshAndPlan(it, own, old, obj)
-			}
-		})
+		p.withOwner(obj.Key, obj.Type, obj.Provider, func(old owner) { p.refreshAndPlan(it, own, old, obj) })
 	default:
 		p.refreshAndPlan(it, own, own, obj)
 	}
@@ -85,7 +79,7 @@ func (p *planner) keep(it *instance, found existing) {
 // decide works out the action, and the object that it would leave.
 func (p *planner) decide(it *instance, own owner, found existing) (*plan.Change, bool) {
 	c := it.newChange(plan.Create)
-	if p.request.Settled[it.at] && found.stored != nil {
+	if p.request.Done[it.at] && found.stored != nil {
 		c.Action, c.Before, c.After = plan.NoOp, found.marked, found.marked
 		return c, true
 	}
@@ -131,7 +125,7 @@ func (p *planner) inPlace(c *plan.Change, it *instance, found existing, update p
 	if c.Action == plan.NoOp {
 		_, before := mark.Split(c.Before)
 		_, after := mark.Split(c.After)
-		if found.stored.Released || !samePaths(before, after) {
+		if found.stored.Released || !mark.SamePaths(before, after) {
 			c.Action = plan.Update
 		} else {
 			c.After = c.Before // one copy in memory
@@ -211,7 +205,7 @@ func (p *planner) importObject(it *instance, own owner) (found existing, id stri
 		diags = append(diags, more...)
 	}
 	if !it.ok(diags) {
-		step.end(cty.NilVal, diags)
+		step.end(cty.NilVal, it.problems(diags))
 		return found, "", false
 	}
 	found = existing{stored, obj, marked(obj, it.schema)}

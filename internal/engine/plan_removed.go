@@ -158,7 +158,7 @@ func (p *planner) planDestroy() {
 }
 
 func (p *planner) planRemoval(obj *state.Object, f fate) {
-	p.withOwner(obj.Addr, obj.Provider, func(h *handle, why hold) {
+	p.withProviderOf(obj.Addr, obj.Provider, func(h *handle, why hold) {
 		if h != nil {
 			p.planDelete(obj, f, h)
 			return
@@ -183,7 +183,7 @@ func (p *planner) planDelete(obj *state.Object, f fate, h *handle) {
 		return
 	}
 	found, diags := p.refresh(own, obj)
-	if p.report(about(obj.Key).place(diags)) || found.stored == nil || p.request.Mode == plan.RefreshOnly {
+	if p.report(own.about(obj.Key).place(diags)) || found.stored == nil || p.request.Mode == plan.RefreshOnly {
 		return
 	}
 	null := cty.NullVal(own.schema.Type())
@@ -202,7 +202,7 @@ func (p *planner) planDelete(obj *state.Object, f fate, h *handle) {
 		return
 	}
 	resp, diags := own.Plan(p.calls, provider.PlanRequest{Subject: own.subject, Prior: found.Object, Config: null})
-	if p.report(slices.Concat(about(obj.Key, found.marked).place(diags), prevented(c, removal))) {
+	if p.report(slices.Concat(own.about(obj.Key, found.marked).place(diags), prevented(c, removal))) {
 		return
 	}
 	if resp.Planned.Private != nil {

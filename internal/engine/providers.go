@@ -18,13 +18,15 @@ type handle struct {
 	addr addr.Provider
 	// needs are the resources that the configuration reads.
 	needs []string
+	// secrets is the configuration as secretsOf gives it. Any call may quote them.
+	secrets cty.Value
 	// connect returns nil if the provider failed, which it has then reported.
 	connect func() provider.Provider
 }
 
 func (w *walk) newHandle(at addr.Provider, config cty.Value, from origin, needs []string) *handle {
-	from.address, from.values = at.String, []cty.Value{config}
-	return &handle{addr: at, needs: needs, connect: sync.OnceValue(func() provider.Provider {
+	from.address = at.String
+	return &handle{addr: at, needs: needs, secrets: cty.TupleVal(from.values), connect: sync.OnceValue(func() provider.Provider {
 		bare, _ := config.UnmarkDeep()
 		p, diags := w.pool.configured(w.calls, at, bare)
 		if w.report(from.place(diags)) {
@@ -74,9 +76,8 @@ func (w *walk) evaluateProvider(n *node, f facts) {
 			w.fail(n, f)
 			return
 		}
-		if w.phase == program.Validate {
+		if from.values = []cty.Value{secretsOf(config, schema)}; w.phase == program.Validate {
 			bare, _ := config.UnmarkDeep()
-			from.values = []cty.Value{config}
 			w.report(from.place(p.Validate(w.calls, provider.KindConfig, "", bare)))
 		}
 		providers[inst.Key] = w.newHandle(at, config, from, f.dependencies)
@@ -128,10 +129,10 @@ func (w *walk) lookUp(l *lookup, at addr.Provider, s *scope, h hold) {
 	w.send(&l.signal, facts{hold: h})
 }
 
-// withOwner calls then with the provider for a stored object that no declaration
+// withProviderOf calls then with the provider for a stored object that no declaration
 // is working on, or with why that was passed over. If the configuration that made
 // the object is gone, the one that its declaration uses now will do.
-func (w *walk) withOwner(of addr.Instance, at addr.Provider, then func(*handle, hold)) {
+func (w *walk) withProviderOf(of addr.Instance, at addr.Provider, then func(*handle, hold)) {
 	w.withProvider(at, func(found *handle, h hold) {
 		if found != nil || h != walked {
 			then(found, h)

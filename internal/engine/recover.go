@@ -2,12 +2,12 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"hearth/internal/diag"
 	"hearth/internal/plan"
@@ -16,9 +16,9 @@ import (
 	"hearth/internal/state"
 )
 
-// recover settles the creates that a crash left open, and returns stored as it
+// settleIntents settles the creates that a crash left open, and returns stored as it
 // would have been. An open update or delete is settled later, by reading its object.
-func (e *Engine) recover(ctx context.Context, prog *program.Program, stored *state.State) (*state.State, []plan.Recovery, hcl.Diagnostics) {
+func (e *Engine) settleIntents(ctx context.Context, prog *program.Program, stored *state.State) (*state.State, []plan.Recovery, hcl.Diagnostics) {
 	if len(stored.Intents) == 0 {
 		return stored, nil, nil
 	}
@@ -62,22 +62,20 @@ func (w *walk) findCreated(intent *state.Intent, settle func(*state.Intent, plan
 		settle(intent, plan.InDoubt)
 		return
 	}
-	w.withOwner(intent.Addr, intent.Provider, func(h *handle, _ hold) {
-		if h == nil {
-			w.report(diag.Error(nil, providerUnavailable, "%s is needed to look for %s, but cannot be configured yet.", intent.Provider, intent.Key))
-			return
-		}
-		own, ok := w.ownerOf(intent.Key, intent.Type, h)
-		if !ok {
-			return
-		}
+	w.withOwner(intent.Key, intent.Type, intent.Provider, func(own owner) {
 		finder, ok := own.Provider.(provider.Finder)
 		if !ok {
-			w.report(unsupported(h.addr, "finding "+intent.String()))
+			w.report(unsupported(own.handle.addr, "finding "+intent.String()))
 			return
 		}
-		found, diags := finder.Find(w.calls, own.subject, intent.Mark, intent.Note)
-		if w.report(about(intent.Key).place(diags)) {
+		// The search may wait for a request that is still under way. It changes nothing, so an interrupt ends it.
+		ctx, cancel := context.WithCancel(w.calls)
+		defer cancel()
+		defer context.AfterFunc(w.ctx, cancel)()
+		step := w.track(plan.Event{Key: intent.Key, Type: intent.Type, Step: plan.Refreshing})
+		found, diags := finder.Find(ctx, own.subject, intent.Mark, intent.Note)
+		diags = own.about(intent.Key).place(diags)
+		if step.end(cty.NilVal, diags); w.stopped() || w.report(diags) {
 			return
 		}
 		if isNull(found.Object.Value) {
@@ -85,12 +83,18 @@ func (w *walk) findCreated(intent *state.Intent, settle func(*state.Intent, plan
 			return
 		}
 		obj, diags := encode(state.Object{
-			Key: intent.Key, Type: intent.Type, Provider: h.addr, Dependencies: intent.Dependencies,
+			Key: intent.Key, Type: intent.Type, Provider: own.handle.addr, Dependencies: intent.Dependencies,
 			CreateBeforeDestroy: true, Tainted: !found.Complete,
 		}, found.Object, own.schema)
-		if !w.report(diags) {
-			settle(intent, plan.Adopted, succeed(w.stored.Objects[intent.Key], newDeposedKey(), obj)...)
+		if w.report(diags) {
+			return
 		}
+		old := w.stored.Objects[intent.Key]
+		if old != nil && !old.Released && !old.Tainted && sameRemote(old, obj) {
+			settle(intent, plan.Adopted) // the user has imported it, and deposing that record would delete it
+			return
+		}
+		settle(intent, plan.Adopted, succeed(old, newDeposedKey(), obj)...)
 	})
 }
 
@@ -103,18 +107,9 @@ func (w *walk) awaitDelete(obj *state.Object) {
 	if !ok {
 		return
 	}
-	w.withOwner(obj.Addr, obj.Provider, func(h *handle, _ hold) {
-		if h == nil {
-			return
-		}
-		own, ok := w.ownerOf(obj.Key, obj.Type, h)
-		if !ok {
-			return
-		}
-		prior, diags := load(w.calls, own, obj)
-		for deadline := time.Now().Add(lingerer.Linger()); !diags.HasErrors() && !w.stopped() && time.Now().Before(deadline); {
-			var now provider.Object
-			if now, diags = own.Read(w.calls, provider.ReadRequest{Subject: own.subject, Prior: prior}); isNull(now.Value) {
+	w.withLoaded(obj, func(own owner, prior provider.Object) {
+		for deadline := time.Now().Add(lingerer.Linger()); !w.stopped() && time.Now().Before(deadline); {
+			if now, diags := own.Read(w.calls, provider.ReadRequest{Subject: own.subject, Prior: prior}); diags.HasErrors() || isNull(now.Value) {
 				return
 			}
 			_ = provider.Sleep(w.calls, pause) // that context never ends
@@ -148,9 +143,5 @@ func Revive(failed, good *state.State) (records []state.Record) {
 
 // sameRemote reports whether two records are of one remote object, which a refresh may have changed in between.
 func sameRemote(a, b *state.Object) bool {
-	var ids [2]struct{ ID string }
-	if json.Unmarshal(a.Attributes, &ids[0]) == nil && json.Unmarshal(b.Attributes, &ids[1]) == nil && ids[0].ID != "" {
-		return a.Type == b.Type && ids[0] == ids[1]
-	}
-	return a.Type == b.Type && sameJSON(a.Attributes, b.Attributes)
+	return a.Type == b.Type && a.ID() == b.ID() && (a.ID() != "" || a.SameAttributes(b))
 }

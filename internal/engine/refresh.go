@@ -24,30 +24,6 @@ func nothing(schema *provider.Schema) existing {
 	return existing{Object: provider.Object{Value: null}, marked: null}
 }
 
-// owner is a provider as far as one type of object needs it.
-type owner struct {
-	provider.Provider
-	handle  *handle
-	schema  *provider.Schema
-	subject provider.Subject
-}
-
-// ownerOf connects to the provider of a stored object.
-func (w *walk) ownerOf(key state.Key, typ string, h *handle) (owner, bool) {
-	o := owner{Provider: h.connect(), handle: h, subject: provider.Subject{Addr: key.Addr, Type: typ}}
-	if o.Provider == nil {
-		return o, false
-	}
-	var diags hcl.Diagnostics
-	_, o.schema, diags = w.schema(h.addr.Source, provider.KindResource, typ)
-	return o, !w.report(about(key).place(diags))
-}
-
-// about is the origin of diagnostics on an object that has no declaration.
-func about(key state.Key, values ...cty.Value) origin {
-	return origin{address: key.String, values: values}
-}
-
 // refresh loads a stored object and reads it, noting any drift and updating the prior state.
 func (p *planner) refresh(o owner, obj *state.Object) (existing, hcl.Diagnostics) {
 	was, diags := p.upgrade(o, obj)
@@ -61,7 +37,7 @@ func (p *planner) refresh(o owner, obj *state.Object) (existing, hcl.Diagnostics
 		step := p.track(plan.Event{Key: obj.Key, Type: o.subject.Type, Container: obj.Container, Step: plan.Refreshing, Value: before})
 		var more hcl.Diagnostics
 		now, more = o.Read(p.calls, provider.ReadRequest{Subject: o.subject, Prior: was})
-		more = about(obj.Key, before).place(more)
+		more = o.about(obj.Key, before).place(more)
 		if diags = append(diags, more...); diags.HasErrors() {
 			step.end(before, more)
 			return existing{}, diags
@@ -79,7 +55,7 @@ func (p *planner) refresh(o owner, obj *state.Object) (existing, hcl.Diagnostics
 		if diags = append(diags, more...); diags.HasErrors() {
 			return existing{}, diags
 		}
-		if sameObject(stored, obj) {
+		if stored.Same(obj) {
 			stored = obj
 		}
 		now.Sensitive = stored.Sensitive

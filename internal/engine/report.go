@@ -2,18 +2,14 @@ package engine
 
 import (
 	"cmp"
-	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
 
 	"hearth/internal/diag"
 	"hearth/internal/engine/task"
-	"hearth/internal/mark"
 )
 
 const (
@@ -86,18 +82,12 @@ func place(d *hcl.Diagnostic) hcl.Range {
 	return *d.Subject
 }
 
-// recovered turns a panic into an error, so that what was done is still saved.
-// The cause may quote a value, so only the place is told.
-func (r *reporter) recovered(any) {
-	var frames []string
-	for line := range strings.Lines(string(debug.Stack())) {
-		if _, frame, ok := strings.Cut(line, "hearth/internal/"); ok && line[0] == '\t' {
-			frame, _, _ = strings.Cut(strings.TrimSpace(frame), " ")
-			frames = append(frames, frame)
-		}
-	}
-	frames = frames[min(2, len(frames)):min(7, len(frames))] // less this function and its caller
-	r.report(diag.Error(nil, internalError, "This is a fault in Hearth, at %s. Please report it.", strings.Join(frames, " < ")))
+// guard runs one task, and reports its panic.
+func (r *reporter) guard(work func()) {
+	r.report(diag.Guard(func() hcl.Diagnostics {
+		work()
+		return nil
+	}))
 }
 
 func cycleError(cycle []*task.Task) hcl.Diagnostics {
@@ -127,66 +117,4 @@ func cycleError(cycle []*task.Task) hcl.Diagnostics {
 	}
 	return diag.Error(at, "Cycle: "+strings.Join(names, ", "),
 		"Each of these depends on the next, so none can go first: %s -> %s.", strings.Join(names, " -> "), names[0])
-}
-
-// origin is what a provider's diagnostics are about.
-type origin struct {
-	address func() string
-	at      *hcl.Range
-	locate  func(cty.Path) *hcl.Range
-	// values have the secrets that the provider was given, and might quote.
-	values []cty.Value
-}
-
-// place gives each diagnostic an address and a range, and takes any secret out of it.
-func (o origin) place(diags hcl.Diagnostics) hcl.Diagnostics {
-	if len(diags) == 0 {
-		return nil
-	}
-	hide := hider(o.values)
-	placed := make(hcl.Diagnostics, len(diags))
-	for i, d := range diags {
-		d = diag.With(d, func(c *diag.Context) { c.Address = cmp.Or(c.Address, o.address()) })
-		if path := diag.ContextOf(d).Path; d.Subject == nil && len(path) > 0 && o.locate != nil {
-			d.Subject = o.locate(path)
-		}
-		if d.Subject == nil && o.at != nil && o.at.Filename != "" {
-			d.Subject = o.at
-		}
-		d.Summary, d.Detail = hide.Replace(d.Summary), hide.Replace(d.Detail)
-		placed[i] = d
-	}
-	return placed
-}
-
-// shortestSecret keeps a sensitive "1" or "on" from garbling a whole message.
-const shortestSecret = 4
-
-func hider(values []cty.Value) *strings.Replacer {
-	var secrets []string
-	var collect func(v cty.Value, secret bool)
-	collect = func(v cty.Value, secret bool) {
-		secret = secret || v.HasMark(mark.Sensitive) || v.HasMark(mark.Ephemeral)
-		switch v, _ = v.Unmark(); {
-		case !v.IsKnown() || v.IsNull():
-		case v.Type() == cty.String && secret && len(v.AsString()) >= shortestSecret:
-			quoted := strconv.Quote(v.AsString())
-			secrets = append(secrets, v.AsString(), quoted[1:len(quoted)-1])
-		case v.CanIterateElements():
-			for _, element := range v.Elements() {
-				collect(element, secret)
-			}
-		}
-	}
-	for _, v := range values {
-		if v != cty.NilVal {
-			collect(v, false)
-		}
-	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, secret := range secrets {
-		pairs = append(pairs, secret, "(sensitive value)")
-	}
-	return strings.NewReplacer(pairs...)
 }

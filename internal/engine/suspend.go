@@ -48,16 +48,8 @@ func (e *Engine) Suspend(ctx context.Context, prog *program.Program, stored *sta
 }
 
 func (w *walk) suspend(obj *state.Object, resume bool, done func()) {
-	w.withOwner(obj.Addr, obj.Provider, func(h *handle, _ hold) {
-		if h == nil || w.stopped() {
-			return
-		}
-		own, ok := w.ownerOf(obj.Key, obj.Type, h)
-		if !ok {
-			return
-		}
-		loaded, diags := load(w.calls, own, obj)
-		if w.report(about(obj.Key).place(diags)) {
+	w.withLoaded(obj, func(own owner, loaded provider.Object) {
+		if w.stopped() {
 			return
 		}
 		value := marked(loaded, own.schema)
@@ -66,12 +58,13 @@ func (w *walk) suspend(obj *state.Object, resume bool, done func()) {
 			event.Step = plan.Resuming
 		}
 		step := w.track(event)
+		var diags hcl.Diagnostics
 		if suspender, ok := own.Provider.(provider.Suspender); ok && resume {
 			diags = suspender.Resume(w.calls, own.subject, loaded)
 		} else if ok {
 			diags = suspender.Suspend(w.calls, own.subject, loaded)
 		}
-		diags = about(obj.Key, value).place(diags)
+		diags = own.about(obj.Key, value).place(diags)
 		if step.end(value, diags); !w.report(diags) {
 			done()
 		}

@@ -35,7 +35,7 @@ type Pin struct {
 // vouches reports whether the hashes can include this platform's. A registry lists
 // the archives of all platforms, but a mirror on disk has only its own packages.
 func (p Pin) vouches() bool {
-	return slices.Contains(p.Platforms, unpacked.Platform) || slices.ContainsFunc(p.Hashes, func(h string) bool { return strings.HasPrefix(h, "zh:") })
+	return slices.Contains(p.Platforms, unpacked.Platform) || slices.ContainsFunc(p.Hashes, isZipHash)
 }
 
 // Shared installs providers in the user's cache, for a Heat stack, which has no

@@ -106,10 +106,6 @@ func (w *Workdir) Versions() map[addr.Source]string {
 	return versions
 }
 
-// Selections returns what must stay the same between saving a plan and applying
-// it. Checksums are left out, since init on another platform adds one.
-func (w *Workdir) Selections() map[addr.Source]string { return w.Versions() }
-
 // lookup finds a provider under its own address, or else under the other default host.
 func lookup[V any](in map[addr.Source]V, source addr.Source) (found addr.Source, value V, ok bool) {
 	if value, ok := in[source]; ok {

@@ -1,5 +1,5 @@
-// Package mark defines the marks that follow a value through every function, and
-// moves them between a value and a list of paths.
+// Package mark defines the marks that follow a value through every function,
+// moves them between a value and a list of paths, and hides what they marked in messages.
 //
 // Unlike cty's own, these functions take time linear in the paths, and share
 // every part of a value that they do not change.
@@ -43,6 +43,11 @@ func Split(v cty.Value) (cty.Value, []cty.Path) {
 	}
 	bare, _ := split(v, nil)
 	return bare, paths
+}
+
+// SamePaths compares two lists of paths in any order, as the peers write them at random.
+func SamePaths(a, b []cty.Path) bool {
+	return slices.EqualFunc(a, b, cty.Path.Equals) || cty.NewPathSet(a...).Equal(cty.NewPathSet(b...))
 }
 
 // Any reports whether v has a mark anywhere.

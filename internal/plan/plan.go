@@ -15,7 +15,7 @@ import (
 // Mode says what a plan aims for.
 type Mode uint8
 
-// The modes.
+// The modes. They are saved by number.
 const (
 	Normal Mode = iota
 	Destroy
@@ -29,9 +29,9 @@ type Request struct {
 	Targets     []addr.Target
 	Excludes    []addr.Target
 	Replace     []addr.Instance
-	// Settled instances were changed by an earlier round of this run, and are left
+	// Done instances were changed by an earlier round of this run, and are left
 	// as they are, so that what differs in every plan is not changed twice. It is not saved.
-	Settled map[addr.Instance]bool
+	Done map[addr.Instance]bool
 	// KeepRestless leaves alone what is otherwise replaced whenever anything changes.
 	KeepRestless bool
 }
@@ -61,7 +61,7 @@ type Plan struct {
 // Action is what happens to an object or an output.
 type Action uint8
 
-// The actions.
+// The actions. They are saved by number.
 const (
 	NoOp Action = iota
 	Create

@@ -142,6 +142,28 @@ func (b *Block) summarise() {
 	b.typ = cty.Object(types)
 }
 
+// WriteOnlyAt reports whether path leads to an attribute whose change only its provider can see. b may be nil.
+func (b *Block) WriteOnlyAt(path cty.Path) bool {
+	for _, step := range path {
+		step, ok := step.(cty.GetAttrStep)
+		if !ok || b == nil {
+			continue
+		}
+		n := b.Blocks[step.Name]
+		if a := b.Attributes[step.Name]; a != nil {
+			if a.WriteOnly {
+				return true
+			}
+			n = a.Nested
+		}
+		if n == nil {
+			break
+		}
+		b = n.Block
+	}
+	return false
+}
+
 // SensitivePaths lists the parts of the unmarked v that the schema calls sensitive.
 func (s *Schema) SensitivePaths(v cty.Value) []cty.Path {
 	if s.Block == nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"golang.org/x/crypto/ssh"
 
+	"hearth/internal/mark"
 	"hearth/internal/provider"
 )
 
@@ -89,12 +90,11 @@ func (h hop) address() string {
 
 // hide takes the secret settings out of a message.
 func (r Request) hide(message string) string {
+	var secret []cty.Value
 	for _, name := range r.SecretConnection {
-		if v := r.Connection.GetAttr(name); v.Type() == cty.String && text(r.Connection, name) != "" {
-			message = strings.ReplaceAll(message, v.AsString(), "(sensitive value)")
-		}
+		secret = append(secret, r.Connection.GetAttr(name).Mark(mark.Sensitive))
 	}
-	return message
+	return mark.SecretsIn(secret...).Hide(message)
 }
 
 // connected runs work on the remote host, which may still be booting.
@@ -182,6 +182,8 @@ func (r Request) dialPatiently(ctx context.Context, hops []hop, keys *keyAgent) 
 		select {
 		case <-ctx.Done():
 			return nil, fmt.Errorf("could not connect (%w); the last error was: %w", ctx.Err(), last)
+		case <-provider.Stopping(ctx):
+			return nil, fmt.Errorf("the run was interrupted before a connection was made; the last error was: %w", last)
 		case <-time.After(pause):
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/hashicorp/hcl/v2"
 
+	"hearth/internal/diag"
 	"hearth/internal/server/api"
 	"hearth/internal/stack"
 	"hearth/internal/state/sqlstore"
@@ -44,7 +45,7 @@ func (s *server) observed(next http.Handler) http.Handler {
 		defer cancel()
 		r = r.WithContext(ctx)
 		r.Body = http.MaxBytesReader(w, r.Body, s.Limits.RequestBytes)
-		if diags := stack.Guard(func() hcl.Diagnostics { next.ServeHTTP(seen, r); return nil }); diags != nil {
+		if diags := diag.Guard(func() hcl.Diagnostics { next.ServeHTTP(seen, r); return nil }); diags != nil {
 			api.Fail(seen, r, diags)
 		}
 

@@ -3,7 +3,6 @@ package stack
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -38,31 +37,13 @@ func (s *Stack) Rehearse(ctx context.Context, as sqlstore.Stack, standIn func(pr
 	}
 	e := engine.New(engine.Options{Providers: standIn(s.providers), Parallelism: s.options.Parallelism})
 	defer e.Close() // these providers hold nothing
-	journal := &sharedScratch{scratch: scratch{s.State()}}
+	journal := &scratch{state: s.State()}
 	p, diags := e.Plan(ctx, s.program, journal.State(), plan.Request{})
 	if !diags.HasErrors() {
 		_, applied := e.Apply(ctx, s.program, p, journal)
 		diags = warnings{}.fresh(append(diags, applied...))
 	}
 	return journal.State(), orInterrupted(ctx, diags)
-}
-
-// sharedScratch is a scratch for concurrent commits.
-type sharedScratch struct {
-	mu sync.Mutex
-	scratch
-}
-
-func (j *sharedScratch) State() *state.State {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.scratch.State()
-}
-
-func (j *sharedScratch) Commit(records ...state.Record) error {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.scratch.Commit(records...)
 }
 
 // Trial plans the stack, with a refresh, as if its state were the one rehearsed.

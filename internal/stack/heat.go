@@ -258,7 +258,9 @@ func (h Heat) load(ctx context.Context, s *Stack, earlier *heat.Bundle) (*heat.B
 		return h.bundle, nil
 	case req.Template != "":
 	case earlier == nil:
-		return nil, append(h.unknown(ctx), diag.Error(nil, "No template", "To create a stack, name its template with -t.")...)
+		diags := h.unknown(ctx)
+		diags[0].Detail += " To create it, name its template with -t."
+		return nil, diags
 	case len(req.Environments)+len(req.Parameters) == 0 && !h.Reset:
 		return earlier, nil
 	case !h.Existing:

@@ -51,7 +51,9 @@ func (s *Stack) observer() func(plan.Event) {
 func Enclosing(at addr.Instance) (around []addr.Instance) {
 	scope := addr.Root
 	for _, step := range at.Scope.Steps() {
-		around = append(around, addr.Instance{Scope: scope, Resource: addr.Resource{Name: step.Name}})
+		if step.Nested { // a module is no resource
+			around = append(around, addr.Instance{Scope: scope, Resource: addr.Resource{Name: step.Name}})
+		}
 		scope = scope.Child(step)
 	}
 	return around

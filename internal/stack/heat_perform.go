@@ -132,7 +132,7 @@ func (p *performance) attempt(ctx context.Context, action string) hcl.Diagnostic
 		ctx, cancel = context.WithDeadlineCause(ctx, p.Deadline, errTimedOut)
 		defer cancel()
 	}
-	diags := Guard(func() hcl.Diagnostics {
+	diags := diag.Guard(func() hcl.Diagnostics {
 		pauses := &hooks{store: p.Store}
 		subject := Heat{Store: p.Store, Name: p.record.Name, Project: p.record.Project, Cloud: p.Cloud.Connect(p.Credentials), service: p.Service, session: p.session}
 		if action == ActionUpdate {

@@ -47,6 +47,7 @@ func changedAt(last time.Time) time.Time {
 }
 
 // partialReason marks a stack whose last run did well, but did not apply all of its template.
+// Stored stacks are recognised by these very words.
 const partialReason = "Only part of the template was applied"
 
 func (h *heatStack) exists() bool { return h.session == nil || h.session.Exists() }

@@ -23,7 +23,7 @@ func (s *Stack) Plan(ctx context.Context, req plan.Request) (*plan.Plan, hcl.Dia
 // plan is Plan, given how grave it is if this run could not apply the result.
 func (s *Stack) plan(ctx context.Context, req plan.Request, unfit hcl.DiagnosticSeverity) (*plan.Plan, hcl.Diagnostics) {
 	if s.workspace != nil {
-		if diags := s.workspace.admit(req.Mode); diags.HasErrors() {
+		if diags := s.workspace.admit(req, s.State); diags.HasErrors() {
 			return nil, diags
 		}
 	}
@@ -193,14 +193,14 @@ func Remaining(req plan.Request, p *plan.Plan) plan.Request {
 	if len(p.Deferred) == 0 {
 		return req
 	}
-	settled := map[addr.Instance]bool{}
-	maps.Copy(settled, req.Settled)
+	done := map[addr.Instance]bool{}
+	maps.Copy(done, req.Done)
 	for _, c := range p.Changes {
 		if !c.Container && (c.Action == plan.Create || c.Action == plan.Update || c.Action.Replaces()) {
-			settled[c.Addr] = true
+			done[c.Addr] = true
 		}
 	}
-	req.Settled = settled
+	req.Done = done
 	req.Replace = slices.DeleteFunc(slices.Clone(req.Replace), func(a addr.Instance) bool {
 		return slices.ContainsFunc(p.Changes, func(c *plan.Change) bool { return c.Addr == a })
 	})

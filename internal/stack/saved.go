@@ -42,10 +42,11 @@ type savedHeat struct {
 }
 
 type savedTerraform struct {
-	Workspace string                 `json:"workspace"`
-	Remote    string                 `json:"remote,omitempty"`
-	Files     config.Snapshot        `json:"files"`
-	Variables config.Values          `json:"variables"`
+	Workspace string          `json:"workspace"`
+	Remote    string          `json:"remote,omitempty"`
+	Files     config.Snapshot `json:"files"`
+	Variables config.Values   `json:"variables"`
+	// Providers has their versions. Checksums are left out, since init on another platform adds one.
 	Providers map[addr.Source]string `json:"providers"`
 	// Ephemeral names the variables whose values were left out, and must be given again.
 	Ephemeral []string `json:"ephemeral,omitempty"`
@@ -70,7 +71,7 @@ func (w *workspace) saved() *savedTerraform {
 	given := w.tree.Options().Variables
 	saved := &savedTerraform{
 		Workspace: w.name(), Remote: w.remote, Files: w.root.Loader.Snapshot(),
-		Variables: given.Storable(w.tree.Module), Providers: w.root.Plugins.Selections(),
+		Variables: given.Storable(w.tree.Module), Providers: w.root.Plugins.Versions(),
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if _, kept := saved.Variables[name]; !kept && !given[name].Value.IsNull() {
@@ -158,7 +159,7 @@ func (saved *Saved) matchWorkspace(s *Stack) hcl.Diagnostics {
 		return diag.Error(nil, "Saved plan is for another workspace", "The plan is for the workspace %q, and %q is selected.", planned.Workspace, w.name())
 	case planned.Remote != w.remote && saved.Plan.Prior.Lineage == "":
 		return diag.Error(nil, "Saved plan is for another backend", "The plan is for the state in %s, and this directory uses %s.", planned.Remote, w.remote)
-	case !maps.Equal(planned.Providers, w.root.Plugins.Selections()):
+	case !maps.Equal(planned.Providers, w.root.Plugins.Versions()):
 		return diag.Error(nil, "Inconsistent dependency lock file", "The plan was made with other providers than .terraform.lock.hcl selects now. Plan again.")
 	}
 	return s.checkFresh(saved.Plan)

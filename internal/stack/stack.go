@@ -4,6 +4,9 @@
 //
 // The two languages differ only in how a Subject is opened; from there on the
 // code is the same. Nothing here prints, asks, or reads the process's environment.
+//
+// For the server, Service stores an operation as a job and performs it later, and
+// View describes a stack as Heat would.
 package stack
 
 import (
@@ -69,7 +72,10 @@ type Options struct {
 }
 
 // Fact is one thing that a user should know about where a plan will act.
-type Fact struct{ Name, Value string }
+type Fact struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
 
 // Stack is an open Heat stack or Terraform workspace. It runs one operation at a time.
 type Stack struct {
@@ -176,17 +182,6 @@ func (s *Stack) Title() string {
 		return fmt.Sprintf("workspace %q", s.workspace.name())
 	}
 	return ""
-}
-
-// ReadOnly returns a journal that holds stored, and refuses every commit.
-func ReadOnly(stored *state.State) state.Journal { return readOnly{stored} }
-
-type readOnly struct{ state *state.State }
-
-func (r readOnly) State() *state.State { return r.state.Clone() }
-
-func (readOnly) Commit(...state.Record) error {
-	return errors.New("the state was opened for reading")
 }
 
 func lockFailure(err error) hcl.Diagnostics {

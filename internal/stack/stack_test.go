@@ -2,9 +2,9 @@ package stack_test
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/hashicorp/hcl/v2"
@@ -57,13 +57,6 @@ func TestStatusBetweenRounds(t *testing.T) {
 	}
 }
 
-func TestGuard(t *testing.T) {
-	diags := stack.Guard(func() hcl.Diagnostics { panic("oops") })
-	if !diags.HasErrors() || !strings.Contains(diags[0].Detail, "oops") || !strings.Contains(diags[0].Detail, "TestGuard") {
-		t.Errorf("got %v, want an error with the cause and the place", diags)
-	}
-}
-
 var heatAddresses = map[string]string{
 	"server":                "server",
 	"nodes/0/server":        "nodes/0/server",
@@ -99,4 +92,11 @@ func FuzzHeatAddress(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestModulesEncloseNothing(t *testing.T) {
+	at, _ := addr.ParseInstance("site/module.m.web/port")
+	if got := fmt.Sprint(stack.Enclosing(at)); got != "[site site/module.m.web]" {
+		t.Errorf("got %s", got)
+	}
 }

@@ -61,7 +61,7 @@ func ValidateTemplates(ctx context.Context, paths []string, req heat.Request, mi
 		if v, req := &verdicts[i], req; v.Diagnostics == nil {
 			req.Template = v.Template
 			group.Go(func() error {
-				v.Diagnostics = Guard(func() hcl.Diagnostics { return mixing.validateTemplate(ctx, loader, req, v.Files) })
+				v.Diagnostics = diag.Guard(func() hcl.Diagnostics { return mixing.validateTemplate(ctx, loader, req, v.Files) })
 				return nil
 			})
 		}

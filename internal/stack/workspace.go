@@ -2,15 +2,18 @@ package stack
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"hearth/internal/addr"
 	"hearth/internal/diag"
 	"hearth/internal/lang/terraform"
 	"hearth/internal/lang/terraform/config"
 	"hearth/internal/plan"
 	"hearth/internal/program"
+	"hearth/internal/state"
 	"hearth/internal/state/backend"
 )
 
@@ -89,14 +92,34 @@ func (w *workspace) hold(ctx context.Context, s *Stack) hcl.Diagnostics {
 
 func (w *workspace) name() string { return w.root.Tree.Options().Workspace }
 
-// admit keeps a run in the wrong directory, or an empty checkout, from destroying everything.
-func (w *workspace) admit(mode plan.Mode) hcl.Diagnostics {
-	if mode == plan.Destroy || len(w.tree.Module.Files) > 0 {
+// admit refuses a request that is certainly a slip. A run in the wrong directory, or an empty checkout, would destroy everything.
+func (w *workspace) admit(req plan.Request, stored func() *state.State) hcl.Diagnostics {
+	for _, target := range slices.Concat(req.Targets, req.Excludes) {
+		if a, err := addr.ParseInstance(string(target)); err == nil && a.Resource.Type == "" && !w.usesHeat(stored()) {
+			return diag.Error(nil, "Invalid target", "%q is not an address: a resource is named by its type and its name.", target)
+		}
+	}
+	if req.Mode == plan.Destroy || len(w.tree.Module.Files) > 0 {
 		return nil
 	}
 	return diag.Error(nil, "No configuration files",
 		"This directory has no .tf files, and a plan without any would destroy everything; for that, run destroy. "+
 			"For a Heat template, give -stack NAME and -t TEMPLATE.")
+}
+
+// usesHeat reports whether any module is a template, or was one.
+func (w *workspace) usesHeat(stored *state.State) bool {
+	for t := range w.tree.All() {
+		if t.Callee != nil {
+			return true
+		}
+	}
+	for key := range stored.Objects {
+		if key.Addr.Resource.Type == "" {
+			return true
+		}
+	}
+	return false
 }
 
 func (w *workspace) variables() map[string]cty.Value {

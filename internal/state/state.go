@@ -9,7 +9,6 @@ package state
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 
@@ -42,6 +41,9 @@ func (s *State) Clone() *State {
 	return &c
 }
 
+// Empty reports whether nothing is recorded that could be lost.
+func (s *State) Empty() bool { return len(s.Objects)+len(s.Intents)+len(s.Outputs) == 0 }
+
 // Sorted lists the objects in address order.
 func (s *State) Sorted() []*Object {
 	return slices.SortedFunc(maps.Values(s.Objects), func(a, b *Object) int { return a.Compare(b.Key) })
@@ -64,35 +66,6 @@ func (k Key) String() string {
 		return k.Addr.String()
 	}
 	return k.Addr.String() + " (deposed object " + k.Deposed + ")"
-}
-
-// Object is one remote object, or one result of a data source.
-type Object struct {
-	Key
-	Type     string
-	Provider addr.Provider
-
-	SchemaVersion int64
-	// Attributes and Flatmap are as in provider.Stored.
-	Attributes      json.RawMessage
-	Flatmap         map[string]string
-	Sensitive       []cty.Path
-	Private         []byte
-	Identity        json.RawMessage
-	IdentityVersion int64
-
-	// Dependencies are the nearest resources that the object was made from, each
-	// spelt as addr.Instance.Declaration does. "NAME/" also means all inside NAME.
-	Dependencies        []string
-	CreateBeforeDestroy bool
-	// Tainted objects failed part of the way through their create, and will be replaced.
-	Tainted bool
-	// Retain makes a delete forget the object instead.
-	Retain bool
-	// Released objects may have given something up for a replacement; see provider.Releaser.
-	Released bool
-	// Container objects stand for a nested stack or a group.
-	Container bool
 }
 
 // Operation is what an intent is about to do.

@@ -5,7 +5,6 @@
 package stateedit
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -44,16 +43,10 @@ func List(s *state.State, targets []addr.Target, id string) ([]addr.Instance, er
 			return nil, noMatch(target)
 		}
 	}
-	return slices.DeleteFunc(all, func(a addr.Instance) bool { return id != "" && idOf(s.Objects[state.Key{Addr: a}]) != id }), nil
-}
-
-func idOf(o *state.Object) string {
-	if o == nil {
-		return ""
-	}
-	attributes := struct{ ID string }{o.Flatmap["id"]}
-	_ = json.Unmarshal(o.Attributes, &attributes) // an object need not have an ID that is a string
-	return attributes.ID
+	return slices.DeleteFunc(all, func(a addr.Instance) bool {
+		current := s.Objects[state.Key{Addr: a}]
+		return id != "" && (current == nil || current.ID() != id)
+	}), nil
 }
 
 // Remove forgets the instances that the targets select, with their deposed objects
@@ -122,7 +115,7 @@ func ReplaceProvider(s *state.State, from, to addr.Source) (resources []addr.Ins
 // CheckPush refuses to replace stored with a state that does not follow from it.
 func CheckPush(stored, pushed *state.State) error {
 	switch {
-	case len(stored.Objects)+len(stored.Intents)+len(stored.Outputs) == 0:
+	case stored.Empty():
 		return nil
 	case stored.Lineage != pushed.Lineage && stored.Lineage != "" && pushed.Lineage != "":
 		return fmt.Errorf("cannot import state with lineage %q over unrelated state with lineage %q", pushed.Lineage, stored.Lineage)

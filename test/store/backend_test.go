@@ -13,6 +13,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"hearth/internal/state"
 	"hearth/internal/state/backend"
 	"hearth/internal/state/lock"
 	. "hearth/internal/state/statetest"
@@ -101,4 +102,27 @@ func TestLinksToALocalStateSurvive(t *testing.T) {
 	}
 	_, err := load(t, backend.Dir{Path: dir, State: "."}).open(t, lock.Request{})
 	Refused(t, err, "not a regular file")
+}
+
+func TestAReaderMissesNothingOfARunThatEndsMeanwhile(t *testing.T) {
+	ending := make(chan state.Session, 1)
+	p := behind(t, func(w http.ResponseWriter, r *http.Request, inner http.Handler) {
+		if r.Method != http.MethodGet {
+			inner.ServeHTTP(w, r)
+			return
+		}
+		select {
+		case session := <-ending:
+			w.WriteHeader(http.StatusNotFound) // true when it was asked
+			if err := session.Close(); err != nil {
+				t.Error(err)
+			}
+		default:
+			inner.ServeHTTP(w, r)
+		}
+	})
+	session := mustOpen(t, p)
+	Check(t, session.Commit(put("a_b.done")))
+	ending <- session
+	Equal(t, addresses(p.read(t)), []string{"a_b.done"})
 }

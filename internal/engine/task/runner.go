@@ -31,7 +31,7 @@ type waiter struct {
 
 // Runner runs at most a fixed number of functions at once.
 type Runner struct {
-	recovered func(any)
+	run func(func())
 
 	mu       sync.Mutex
 	quiet    sync.Cond
@@ -43,9 +43,9 @@ type Runner struct {
 	blocked  []*Task
 }
 
-// NewRunner returns a runner with that many slots. recovered receives what a function panics with.
-func NewRunner(slots int, recovered func(any)) *Runner {
-	r := &Runner{free: slots, recovered: recovered}
+// NewRunner returns a runner with that many slots. It calls each function through run, which deals with any panic.
+func NewRunner(slots int, run func(func())) *Runner {
+	r := &Runner{free: slots, run: run}
 	r.quiet.L = &r.mu
 	return r
 }
@@ -166,13 +166,4 @@ func (r *Runner) work(fn func()) {
 		}
 		r.mu.Unlock()
 	}
-}
-
-func (r *Runner) run(fn func()) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			r.recovered(cause)
-		}
-	}()
-	fn()
 }

@@ -26,7 +26,8 @@ func (c *Config) read(path string) error {
 	return c.parse(source)
 }
 
-// parse adds one file's settings to those of the files before it, which take precedence.
+// parse adds one file's settings to those of the files before it. As with the peers,
+// the first cache directory stands, and the last credentials.
 func (c *Config) parse(source []byte) (err error) {
 	// The parser panics on some malformed strings.
 	defer func() {

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"hearth/internal/mark"
 )
 
 // clone runs the user's git, so that its credentials and settings apply.
@@ -22,6 +24,10 @@ func (in *Installer) clone(ctx context.Context, from location, dir string) error
 		return errors.New("neither a ref nor a host may start with a dash")
 	}
 	g := git{env: slices.Clone(in.Env), url: from.url.String()}
+	if user := from.url.User; user != nil && from.url.Scheme != "ssh" { // a token may stand as either part
+		password, _ := user.Password()
+		g.secrets = mark.Secrets{user.Username(), password}
+	}
 	// These would turn every command on the repository that Hearth was run from, as in a hook.
 	g.env = slices.DeleteFunc(g.env, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
@@ -65,8 +71,9 @@ func (in *Installer) clone(ctx context.Context, from location, dir string) error
 }
 
 type git struct {
-	env []string
-	url string
+	env     []string
+	url     string
+	secrets mark.Secrets
 }
 
 func (g git) run(ctx context.Context, args ...string) error {
@@ -75,7 +82,7 @@ func (g git) run(ctx context.Context, args ...string) error {
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		text := strings.ReplaceAll(string(bytes.TrimSpace(output)), g.url, redact(g.url))
-		return fmt.Errorf("git failed (%w): %s", err, strings.TrimSuffix(text, "."))
+		return fmt.Errorf("git failed (%w): %s", err, g.secrets.Hide(strings.TrimSuffix(text, ".")))
 	}
 	return nil
 }

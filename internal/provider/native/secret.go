@@ -5,14 +5,12 @@ import (
 	"strings"
 
 	"hearth/internal/heat/value"
+	"hearth/internal/mark"
 )
 
 // secrets are the sensitive texts in a configuration. A cloud gives them back
 // with no mark, in attributes and in errors, so they are recognised by content.
 type secrets []string
-
-// shortestSecret is the length below which a text is too likely to occur inside another by chance.
-const shortestSecret = 4
 
 func secretsOf(r *Resource) secrets {
 	return secrets(nil).gather(r.Properties).gather(r.GuestMetadata()).gather(r.SoftwareConfigs).gather(r.ExternalID)
@@ -41,19 +39,18 @@ func (s secrets) taint(v value.Value) value.Value {
 	}
 	text := v.Str()
 	return v.SensitiveIf(slices.ContainsFunc(s, func(secret string) bool {
-		return text == secret || len(secret) >= shortestSecret && strings.Contains(text, secret)
+		return text == secret || len(secret) >= mark.ShortSecret && strings.Contains(text, secret)
 	}))
 }
 
+// scrub also knows each secret as the cloud's services spell it in JSON.
 func (s secrets) scrub(message string) string {
-	slices.SortFunc(s, func(a, b string) int { return len(b) - len(a) })
+	all := mark.Secrets(slices.Clone(s))
 	for _, secret := range s {
-		if len(secret) >= shortestSecret {
-			escaped := value.String(secret).JSON()
-			message = strings.NewReplacer(secret, "(sensitive value)", escaped[1:len(escaped)-1], "(sensitive value)").Replace(message)
-		}
+		escaped := value.String(secret).JSON()
+		all = append(all, escaped[1:len(escaped)-1])
 	}
-	return message
+	return all.Hide(message)
 }
 
 // protect marks the attributes that are secret, or repeat a secret.

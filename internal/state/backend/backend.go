@@ -111,12 +111,14 @@ func (b *Backend) Read(ctx context.Context, workspace string) (*state.State, err
 	if err != nil {
 		return nil, err
 	}
-	stored, err := fetch(ctx, slot)
-	if err != nil {
-		return nil, err
+	var stored snapshot
+	var unfetched error
+	path := b.journalPath(slot)
+	contents, err := journal.Peek(path, func() { stored, unfetched = fetch(ctx, slot) })
+	if unfetched != nil {
+		return nil, unfetched
 	}
-	path, current := b.journalPath(slot), stored.state
-	contents, err := journal.Peek(path)
+	current := stored.state
 	if err == nil && stored.isBaseOf(contents) {
 		current, err = journal.Replay(stored.state, contents.Batches)
 	}
@@ -172,9 +174,7 @@ func ReadRemote(ctx context.Context, dir, kind string, settings cty.Value, works
 }
 
 // Unwritten reports whether s is what a backend gives where no state was ever stored.
-func Unwritten(s *state.State) bool { return s.Lineage == "" && isEmpty(s) }
-
-func isEmpty(s *state.State) bool { return len(s.Objects)+len(s.Intents)+len(s.Outputs) == 0 }
+func Unwritten(s *state.State) bool { return s.Lineage == "" && s.Empty() }
 
 // acquire takes a slot's lock, and returns how to release it.
 func acquire(ctx context.Context, slot driver.Slot, request lock.Request) (release func() error, _ error) {

@@ -48,7 +48,7 @@ func (m *migration) copy(ctx context.Context, from, to string) (err error) {
 	}
 	// Looking first spares a lock, and lets two spellings of one place pass.
 	source, err := m.from.Read(ctx, from)
-	if err != nil || isEmpty(source) && from == DefaultWorkspace {
+	if err != nil || source.Empty() && from == DefaultWorkspace {
 		return err
 	}
 	target, err := m.to.Read(ctx, to)
@@ -58,7 +58,7 @@ func (m *migration) copy(ctx context.Context, from, to string) (err error) {
 	return m.from.With(ctx, from, m.Lock, func(source *Session) error {
 		return m.to.With(ctx, to, m.Lock, func(target *Session) error {
 			s, old := source.State(), target.State()
-			if isEmpty(s) && old.Lineage != "" {
+			if s.Empty() && old.Lineage != "" {
 				return nil
 			}
 			if agreed, err := m.confirm(s, old, source.slot, target.slot); !agreed {
@@ -79,11 +79,11 @@ func (m *migration) copy(ctx context.Context, from, to string) (err error) {
 
 func (m *migration) confirm(s, old *state.State, from, to driver.Slot) (bool, error) {
 	question := fmt.Sprintf("Do you want to copy existing state to the new backend?\n  From: %s (objects: %d)\n  To:   %s", from, len(s.Objects), to)
-	if !isEmpty(old) {
+	if !old.Empty() {
 		question += fmt.Sprintf(" (objects: %d, which will be overwritten)", len(old.Objects))
 	}
 	switch {
-	case m.ForceCopy || isEmpty(s):
+	case m.ForceCopy || s.Empty():
 		return true, nil
 	case m.Confirm == nil:
 		return false, fmt.Errorf("the state in %s must be copied to %s, and there is no one to ask; give -force-copy to agree", from, to)

@@ -19,7 +19,9 @@ func WriteFile(path string, data []byte) error {
 	}
 	path = Resolve(path)
 	f, err := Replace(path, path+"."+rand.Text()[:8]+".tmp", data, nil)
-	if err != nil {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok { // the temporary name means nothing to a user
+		return &fs.PathError{Op: "write", Path: path, Err: failure.Err}
+	} else if err != nil {
 		return err
 	}
 	return f.Close()

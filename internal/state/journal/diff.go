@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"hearth/internal/state"
 	"hearth/internal/state/codec"
 )
@@ -20,7 +18,7 @@ func Diff(from, to *state.State) []state.Record {
 func changesState(s *state.State, r state.Record) bool {
 	switch {
 	case r.Put != nil:
-		return !sameObject(s.Objects[r.Put.Key], r.Put)
+		return !r.Put.Same(s.Objects[r.Put.Key])
 	case r.Remove != nil:
 		return s.Objects[*r.Remove] != nil
 	case r.Begin != nil:
@@ -34,22 +32,7 @@ func changesState(s *state.State, r state.Record) bool {
 	return false
 }
 
-// sameObject ignores the order of sensitive paths, which the peers write at random.
-func sameObject(old, o *state.Object) bool {
-	switch {
-	case old == o:
-		return true
-	case old == nil || !bytes.Equal(old.Attributes, o.Attributes):
-		return false
-	case !cty.NewPathSet(old.Sensitive...).Equal(cty.NewPathSet(o.Sensitive...)):
-		return false
-	}
-	a, b := *old, *o
-	a.Attributes, b.Attributes, a.Sensitive, b.Sensitive = nil, nil, nil, nil
-	return sameEncoding(state.Record{Put: &a}, state.Record{Put: &b})
-}
-
-// results puts checks in one order, for the same reason.
+// results puts checks in one order, as the peers write them at random.
 func results(outputs map[string]state.Output, checks []state.Check) state.Record {
 	checks = slices.SortedFunc(slices.Values(checks), func(a, b state.Check) int { return strings.Compare(a.Address, b.Address) })
 	for i, check := range checks {

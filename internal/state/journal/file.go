@@ -148,7 +148,7 @@ func (f *File) Close() error {
 	if f.file == nil {
 		return nil
 	}
-	return f.file.Close()
+	return lock.Release(f.file)
 }
 
 // Remove deletes and closes a journal whose records are all stored elsewhere.
@@ -166,12 +166,18 @@ type Contents struct {
 	Batches [][]byte
 }
 
-// Peek reads the journal at path, if any, which a run may still be writing.
-func Peek(path string) (Contents, error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+// Peek calls fetch to get the state, and then reads the journal at path, if any, which a run may
+// still be writing. It opens that first: the run may store a later state and remove it meanwhile.
+func Peek(path string, fetch func()) (Contents, error) {
+	file, err := durable.Open(path, os.O_RDONLY)
+	if fetch(); errors.Is(err, fs.ErrNotExist) {
 		return Contents{}, nil
 	} else if err != nil {
+		return Contents{}, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(file)
+	if err != nil {
 		return Contents{}, err
 	}
 	contents, _, err := parse(data)

@@ -114,7 +114,7 @@ func example(zero any) any {
 	case map[string]string:
 		return map[string]string{"list.#": "0"}
 	case map[addr.Instance]bool:
-		return zero // plan.Request.Settled, which is never stored
+		return zero // plan.Request.Done, which is never stored
 	case time.Time:
 		return time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC)
 	case *state.State:

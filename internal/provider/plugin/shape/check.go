@@ -125,31 +125,9 @@ func Replacing(b *provider.Block, prior, planned cty.Value, paths []cty.Path) (c
 		case slices.ContainsFunc(changed, path.Equals):
 		case missingBefore.HasErrors() && missingAfter.HasErrors():
 			faults = append(faults, Fault{path, "requires replacement for an attribute that does not exist"})
-		case !was.Equals(will).RawEquals(cty.True) || isWriteOnly(b, path):
+		case !was.Equals(will).RawEquals(cty.True) || b.WriteOnlyAt(path):
 			changed = append(changed, path)
 		}
 	}
 	return changed, faults
-}
-
-// isWriteOnly reports whether path leads to an attribute whose change only its provider can see.
-func isWriteOnly(b *provider.Block, path cty.Path) bool {
-	for _, step := range path {
-		step, ok := step.(cty.GetAttrStep)
-		if !ok {
-			continue
-		}
-		n := b.Blocks[step.Name]
-		if a := b.Attributes[step.Name]; a != nil {
-			if a.WriteOnly {
-				return true
-			}
-			n = a.Nested
-		}
-		if n == nil {
-			break
-		}
-		b = n.Block
-	}
-	return false
 }
