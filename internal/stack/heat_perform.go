@@ -71,7 +71,7 @@ func (p *performance) run(serving context.Context, report func(sqlstore.Stack)) 
 	defer supersede(nil)
 	go func() {
 		_ = p.Store.Await(current, p.record.ID, func() (bool, error) {
-			if now, err := p.Store.ByID(current, p.record.ID); err == nil && now.Ticket != p.record.Ticket {
+			if ticket, err := p.Store.Ticket(current, p.record.ID); err == nil && ticket != p.record.Ticket {
 				supersede(errSuperseded)
 			}
 			return false, nil // a store that fails stops the run at its next commit

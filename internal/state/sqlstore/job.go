@@ -90,6 +90,12 @@ func (s *Store) Job(ctx context.Context, stackID string) (stack Stack, job []byt
 	return stack, job, err
 }
 
+// Ticket is Stack.Ticket alone, for one who keeps asking.
+func (s *Store) Ticket(ctx context.Context, stackID string) (ticket int64, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT ticket FROM stacks WHERE id = $1`, stackID).Scan(&ticket)
+	return ticket, err
+}
+
 // Unattended notes that the caller has the jobs of some stacks in hand, and returns the stacks
 // of those that no one has had for a while. Each is returned to one caller in that while.
 func (s *Store) Unattended(ctx context.Context, inHand []string, while time.Duration) (stackIDs []string, err error) {
@@ -97,15 +103,14 @@ func (s *Store) Unattended(ctx context.Context, inHand []string, while time.Dura
 	if err := s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM jobs)`).Scan(&some); err != nil || !some {
 		return nil, err
 	}
-	// No transaction spans these, so that a server which is paused holds no row.
-	err = s.inTurn(func() (err error) {
+	err = s.execute(func(q querier) (err error) {
 		at := now()
 		for ids := range slices.Chunk(inHand, 500) {
 			args, places := []any{at.UnixMicro()}, make([]string, len(ids))
 			for i, id := range ids {
 				args, places[i] = append(args, id), "$"+strconv.Itoa(i+2)
 			}
-			if _, err := s.db.ExecContext(ctx, `UPDATE jobs SET seen = $1 WHERE stack_id IN (`+strings.Join(places, ", ")+`)`, args...); err != nil {
+			if _, err := q.ExecContext(ctx, `UPDATE jobs SET seen = $1 WHERE stack_id IN (`+strings.Join(places, ", ")+`)`, args...); err != nil {
 				return err
 			}
 		}
@@ -113,7 +118,7 @@ func (s *Store) Unattended(ctx context.Context, inHand []string, while time.Dura
 		if s.dialect.shared() {
 			query += ` FOR UPDATE SKIP LOCKED`
 		}
-		stackIDs, err = collect(ctx, s.db, func(rows *sql.Rows, id *string) error { return rows.Scan(id) },
+		stackIDs, err = collect(ctx, q, func(rows *sql.Rows, id *string) error { return rows.Scan(id) },
 			`UPDATE jobs SET seen = $1 WHERE stack_id IN (`+query+`) RETURNING stack_id`, at.UnixMicro(), at.Add(-while).UnixMicro())
 		return err
 	})

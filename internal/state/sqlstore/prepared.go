@@ -29,7 +29,6 @@ func (name preparing) Connect(context.Context) (driver.Conn, error) {
 type sqliteConn interface {
 	driver.Conn
 	driver.ConnBeginTx
-	driver.ConnPrepareContext
 	driver.SessionResetter
 	driver.Validator
 }
@@ -46,11 +45,15 @@ type preparingConn struct {
 	statements *simplelru.LRU[string, sqliteStatement]
 }
 
+// statement is the last to look at ctx. To interrupt a write would undo all who share its transaction.
 func (c *preparingConn) statement(ctx context.Context, query string) (sqliteStatement, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	if s, ok := c.statements.Get(query); ok {
 		return s, nil
 	}
-	s, err := c.PrepareContext(ctx, query)
+	s, err := c.Prepare(query)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +66,7 @@ func (c *preparingConn) ExecContext(ctx context.Context, query string, args []dr
 	if err != nil {
 		return nil, err
 	}
-	return s.ExecContext(ctx, args)
+	return s.ExecContext(context.Background(), args)
 }
 
 func (c *preparingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
@@ -71,7 +74,7 @@ func (c *preparingConn) QueryContext(ctx context.Context, query string, args []d
 	if err != nil {
 		return nil, err
 	}
-	return s.QueryContext(ctx, args)
+	return s.QueryContext(context.Background(), args)
 }
 
 func (c *preparingConn) Close() error {

@@ -99,21 +99,29 @@ func (s *Session) load(ctx context.Context, project, name string) error {
 	return err
 }
 
-func (s *Session) write(f func(writer) error) error {
-	return s.store.inTurn(func() error { return s.hold.write(f) })
+// write calls f only while the lock is held. In a file that is within a transaction, and otherwise on the lock's own connection.
+func (s *Session) write(f func(querier) error) error {
+	if s.store.dialect.shared() {
+		return s.hold.write(func(w writer) error { return f(w) })
+	}
+	return s.store.turns.take(s.store.db, func(tx *sql.Tx) error { return s.hold.write(func(writer) error { return f(tx) }) })
 }
 
 // transact writes only while the lock is held, and no one else has finished a revision.
 func (s *Session) transact(f func(*sql.Tx) error) error {
-	return s.write(func(w writer) error {
-		return transact(s.ctx, w, nil, func(tx *sql.Tx) error {
-			if s.exists {
-				if err := fenced(tx.ExecContext(s.ctx, `UPDATE stacks SET serial = serial WHERE id = $1 AND serial = $2`, s.stack.ID, s.stack.Serial)); err != nil {
-					return err
-				}
+	fence := func(tx *sql.Tx) error {
+		if s.exists {
+			if err := fenced(tx.ExecContext(s.ctx, `UPDATE stacks SET serial = serial WHERE id = $1 AND serial = $2`, s.stack.ID, s.stack.Serial)); err != nil {
+				return err
 			}
-			return f(tx)
-		})
+		}
+		return f(tx)
+	}
+	return s.write(func(q querier) error {
+		if tx, begun := q.(*sql.Tx); begun {
+			return fence(tx)
+		}
+		return transact(s.ctx, q.(writer), nil, fence)
 	})
 }
 
@@ -322,8 +330,8 @@ func (s *Session) append(batch []byte) error {
 		s.started = true
 	}
 	s.batches++
-	return s.write(func(w writer) error {
-		return fenced(w.ExecContext(s.ctx,
+	return s.write(func(q querier) error {
+		return fenced(q.ExecContext(s.ctx,
 			`INSERT INTO journal (stack_id, position, batch) SELECT id, $3, $4 FROM stacks WHERE id = $1 AND serial = $2`,
 			s.stack.ID, s.stack.Serial, s.batches, s.store.seal(s.stack.ID, batch)))
 	})

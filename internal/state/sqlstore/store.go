@@ -16,7 +16,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"hearth/internal/state/lock"
@@ -27,8 +26,7 @@ type Store struct {
 	db      *sql.DB
 	dialect dialect
 	key     atomic.Pointer[key]
-	// writing queues this process's writers to a file, whom SQLite would make sleep and retry.
-	writing sync.Mutex
+	turns   turns
 	watches watches
 }
 
@@ -134,26 +132,26 @@ func (s *Store) Ping(ctx context.Context) error {
 	return format.Check(version)
 }
 
-func (s *Store) inTurn(write func() error) error {
-	if !s.dialect.shared() {
-		s.writing.Lock()
-		defer s.writing.Unlock()
-	}
-	return write()
-}
-
 // change runs f in a transaction that holds no stack's lock.
 func (s *Store) change(ctx context.Context, f func(*sql.Tx) error) error {
-	return s.inTurn(func() error {
-		return transact(ctx, s.db, nil, func(tx *sql.Tx) error {
-			if s.dialect.shared() { // a process that is paused here must not hold up the others
-				if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '10s'`); err != nil {
-					return err
-				}
-			}
-			return f(tx)
-		})
+	if !s.dialect.shared() {
+		return s.turns.take(s.db, f)
+	}
+	return transact(ctx, s.db, nil, func(tx *sql.Tx) error {
+		// A process that is paused here must not hold up the others.
+		if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '10s'`); err != nil {
+			return err
+		}
+		return f(tx)
 	})
+}
+
+// execute is change for statements that need no transaction. In a shared store they get none, and hold no row between them.
+func (s *Store) execute(f func(querier) error) error {
+	if s.dialect.shared() {
+		return f(s.db)
+	}
+	return s.turns.take(s.db, func(tx *sql.Tx) error { return f(tx) })
 }
 
 // view runs f on one consistent picture of the database.
