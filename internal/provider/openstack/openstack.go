@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -28,15 +29,15 @@ import (
 	"hearth/internal/provider/openstack/swift"
 )
 
-// Types returns the types that can be deployed.
-func Types() []*driver.Type {
+// Types returns the types that can be deployed. All the providers of a process share them.
+var Types = sync.OnceValue(func() []*driver.Type {
 	return slices.Concat(neutron.Types(), nova.Types(), cinder.Types(), ec2.Types(),
 		glance.Types(), keystone.Types(), swift.Types(), octavia.Types(), designate.Types(), barbican.Types())
-}
+})
 
-func lookups() []*driver.API {
+var lookups = sync.OnceValue(func() []*driver.API {
 	return slices.Concat(neutron.Lookups(), nova.Lookups(), cinder.Lookups(), glance.Lookups(), octavia.Lookups(), keystone.Lookups())
-}
+})
 
 func newDriver(client *cloud.Client) *driver.Provider { return driver.New(client, Types(), lookups()) }
 
