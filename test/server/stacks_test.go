@@ -73,6 +73,18 @@ func TestLifeCycle(t *testing.T) {
 	equal(t, c.expect(StatusNotFound, MethodGet, "/stacks/web", nil).str("error.message"), "The Stack (web) could not be found.")
 }
 
+func TestWhichValueWins(t *testing.T) {
+	t.Parallel()
+	c := newSite(t).serve()
+	const environment = "parameters: {word: environment}"
+	inline := c.create("inline", simple, object{"parameters": object{"word": "given"}, "environment": environment})
+	equal(t, c.await(inline, "CREATE_COMPLETE").str("stack.parameters.word"), "given")
+	listed := c.create("listed", simple, object{"parameters": object{"word": "given"}, "files": object{"e.yaml": environment}, "environment_files": []string{"e.yaml"}})
+	equal(t, c.await(listed, "CREATE_COMPLETE").str("stack.parameters.word"), "environment")
+	c.expect(StatusAccepted, MethodPatch, listed, parameters(object{"word": "later"}))
+	equal(t, c.await(listed, "UPDATE_COMPLETE").str("stack.parameters.word"), "later")
+}
+
 func TestMarkUnhealthy(t *testing.T) {
 	t.Parallel()
 	c := newSite(t).serve()

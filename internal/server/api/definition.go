@@ -150,6 +150,7 @@ func (c *call) bundle(in *instantiation, base *heat.Bundle) (*heat.Bundle, error
 	if base != nil {
 		d.forget(in.ClearParameters)
 	}
+	maps.Copy(d.Values, in.Parameters) // as in Heat, these lose to environment files, and win over an inline environment
 	for _, name := range in.EnvironmentFiles {
 		if d.files[name] == nil {
 			return nil, badRequest("The environment file %q is not among the files.", name)
@@ -163,15 +164,15 @@ func (c *call) bundle(in *instantiation, base *heat.Bundle) (*heat.Bundle, error
 			name = fmt.Sprintf("(environment %d)", n)
 		}
 		d.addEnvironment(name, text)
+		maps.Copy(d.Values, in.Parameters)
 	}
-	maps.Copy(d.Values, in.Parameters)
 
 	bundle, diags := (&heat.Loader{Fetch: c.fetcher(d.files)}).Load(c.Context(), d.Request)
 	bundle.Dir = "" // nothing came from the server's folder
 	return bundle, stack.Refuse(diags)
 }
 
-// addEnvironment puts an environment last. What it sets wins over what a request before this one gave.
+// addEnvironment puts an environment last. What it sets wins over the values given so far.
 func (d *draft) addEnvironment(name string, text []byte) {
 	d.files[name] = asYAML(text)
 	d.Environments = append(slices.DeleteFunc(d.Environments, func(other string) bool { return other == name }), name)
