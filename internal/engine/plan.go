@@ -179,6 +179,7 @@ func (p *planner) checkRequest() {
 
 // settleOrder makes the adjustments that need the whole plan, and checks that it can be ordered.
 func (p *planner) settleOrder() {
+	p.retainContents()
 	withheld := order.Withhold(p.changes, p.prior, p.waiting)
 	p.changes = slices.DeleteFunc(p.changes, func(c *plan.Change) bool {
 		if withheld[c] && len(p.deferrals) > 0 {

@@ -34,7 +34,8 @@ type Resource struct {
 	CreateBeforeDestroy bool
 	// Tentative lets a replacement that rests on unknown values shrink at apply.
 	Tentative bool
-	// Retain forgets the object instead of deleting it. It is stored, so it outlives the declaration.
+	// Retain forgets the object instead of deleting it. It is stored, so it outlives the
+	// declaration. A container's contents are forgotten with it, but only with it.
 	Retain bool
 	// ForbidUpdate and ForbidReplace make a plan with that action an error.
 	ForbidUpdate, ForbidReplace bool

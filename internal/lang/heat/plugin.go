@@ -44,7 +44,7 @@ func (r *resource) resolvePlugin(typ string) bool {
 func (r *resource) pluginResource() *program.Resource {
 	registry := r.level.registry
 	return &program.Resource{
-		Addr: addr.Resource{Name: r.name}, Type: r.target.Type.Name, Provider: r.level.providerFor(r, r.plugin), Retain: r.retained(),
+		Addr: addr.Resource{Name: r.name}, Type: r.target.Type.Name, Provider: r.level.providerFor(r, r.plugin), Retain: r.retain,
 		ForbidUpdate: registry.Restricts(r.name, "update"), ForbidReplace: registry.Restricts(r.name, "replace"),
 		Bind: func(env program.Env, s *provider.Schema) (*program.Body, hcl.Diagnostics) {
 			return &program.Body{

@@ -64,8 +64,6 @@ func (r *resource) doubtful() bool {
 	return r != nil && (r.enabled == expr.Undecided || r.level.owner.doubtful())
 }
 
-func (r *resource) retained() bool { return r != nil && (r.retain || r.level.owner.retained()) }
-
 func (r *resource) report(env program.Env, diags hcl.Diagnostics) hcl.Diagnostics {
 	return r.level.report(env, r.doubtful(), diags)
 }
@@ -147,7 +145,7 @@ func (r *resource) node(readers map[string][]string) *program.Node {
 	node.Resource = &program.Resource{
 		Addr: addr.Resource{Name: r.name}, Type: r.target.Type.Name,
 		Provider: r.level.providerFor(r, r.provider()),
-		Readers:  readers, CreateBeforeDestroy: true, Tentative: true, Retain: r.retained(),
+		Readers:  readers, CreateBeforeDestroy: true, Tentative: true, Retain: r.retain,
 		ForbidUpdate: registry.Restricts(r.name, "update"), ForbidReplace: registry.Restricts(r.name, "replace"),
 		Bind: r.bind,
 	}
