@@ -71,7 +71,11 @@ func (in *Installer) Resolver(ctx context.Context) config.Resolver {
 	return func(req config.Request) (string, hcl.Diagnostics) {
 		entry, err := in.install(ctx, req)
 		if err != nil {
-			return "", diag.Error(&req.Range, "Failed to install module", "Could not install module %q from %s: %s.", req.Key, redact(req.Source), err)
+			at, shown, place := &req.Range, redact(req.Source), ""
+			if shown != req.Source { // an excerpt would show what was left out
+				at, place = nil, fmt.Sprintf("%s:%d: ", req.Range.Filename, req.Range.Start.Line)
+			}
+			return "", diag.Error(at, "Failed to install module", "%sCould not install module %q from %s: %s.", place, req.Key, shown, err)
 		}
 		if in.installed[req.Key] = entry; in.previous[req.Key] != entry {
 			fmt.Fprintf(in.Progress, "- %s in %s\n", req.Key, entry.Dir)
