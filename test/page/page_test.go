@@ -88,6 +88,14 @@ func (t tab) shows(selector string, want ...string) {
 	}
 }
 
+func (t tab) holds(condition string) {
+	t.Helper()
+	holds, err := chromedp.Run(t.ctx, chromedp.Evaluate[bool](condition))
+	if t.check(err); !holds {
+		t.Errorf("not so: %s", condition)
+	}
+}
+
 func (t tab) click(selector string) {
 	t.Helper()
 	t.check(chromedp.Do(t.ctx, chromedp.Click(chromedp.CSS(selector))))
@@ -166,4 +174,23 @@ module "chain" {
 	page.click(".card summary button")
 	page.shows(".node.chosen .label", "fleet[3777]")
 	page.screenshot("large-search")
+}
+
+func TestOneDestroyAmongManyIsInSight(t *testing.T) {
+	p := newProject(t, map[string]string{"main.tf": `resource "terraform_data" "zone" { input = join("-", range(80)) }`})
+	p.hearth("apply", "-auto-approve")
+	var chain strings.Builder
+	chain.WriteString("resource \"terraform_data\" \"fleet\" { count = 300 }\nresource \"terraform_data\" \"link0\" {}\n")
+	for i := 1; i < 60; i++ {
+		fmt.Fprintf(&chain, "resource \"terraform_data\" \"link%d\" { depends_on = [terraform_data.link%d] }\n", i, i-1)
+	}
+	p.check(os.WriteFile(filepath.Join(p.dir, "main.tf"), []byte(chain.String()), 0o600))
+	page := p.plan()
+	page.shows(".count + .card b", "terraform_data.zone")
+
+	// Its node lies far below the window, and its value is wider than its card.
+	page.click(".count + .card summary button")
+	page.screenshot("destroy")
+	page.holds(`document.querySelector(".node.chosen").getBoundingClientRect().bottom < innerHeight`)
+	page.holds(`document.querySelector(".card pre").scrollWidth === document.querySelector(".card pre").clientWidth`)
 }

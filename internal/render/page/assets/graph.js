@@ -3,6 +3,8 @@
 const BOX = { width: 190, height: 52, gap: 20 };
 // Past this many edges a layout takes seconds, and shows only a tangle.
 const MOST_EDGES = 500;
+// How many pixels the pointer may move in a click.
+const CLICK_SLACK = 5;
 
 class GraphView {
   // onChoose is called with the node that the user picks.
@@ -16,9 +18,15 @@ class GraphView {
         svg("path", { d: "M0 0 L8 4 L0 8 z" })),
       this.scene,
     );
+    let dragged = 0;
+    this.element.addEventListener("pointerdown", () => { dragged = 0; });
     this.element.addEventListener("pointermove", (event) => {
-      if (event.buttons === 1) this.look(this.x + event.movementX, this.y + event.movementY, this.scale);
+      if (event.buttons !== 1) return;
+      dragged += Math.hypot(event.movementX, event.movementY);
+      this.look(this.x + event.movementX, this.y + event.movementY, this.scale);
     });
+    // A node moves with the pointer, so a drag that began on one also ends on it.
+    this.element.addEventListener("click", (event) => dragged > CLICK_SLACK && event.stopPropagation(), { capture: true });
     this.element.addEventListener("wheel", (event) => {
       event.preventDefault();
       const frame = this.element.getBoundingClientRect();
@@ -29,6 +37,7 @@ class GraphView {
   draw(group) {
     this.boxes = new Map();
     const { places, paths } = layOut(group, this.element.clientWidth / Math.max(this.element.clientHeight, 1));
+    this.places = places;
     this.edges = paths.map(({ edge, points }) => ({ edge, path: svg("path", { class: "edge", d: curve(points) }) }));
     for (const node of group.members) this.boxes.set(node, this.box(node, places.get(node)));
     this.scene.replaceChildren(...this.edges.map(({ path }) => path), ...this.boxes.values());
@@ -64,11 +73,19 @@ class GraphView {
 
   // fit shows everything, unless that would make it too small to read.
   fit() {
-    const bounds = this.scene.getBBox(), margin = 24;
-    const width = this.element.clientWidth - 2 * margin, height = this.element.clientHeight - 2 * margin;
+    const bounds = this.scene.getBBox(), margin = 24, tools = 28;
+    const width = this.element.clientWidth - 2 * margin, height = this.element.clientHeight - 2 * margin - tools;
     const scale = Math.max(0.45, Math.min(1.15, width / bounds.width, height / bounds.height));
     const centre = (room, size, start) => margin + Math.max(0, (room - size * scale) / 2) - start * scale;
     this.look(centre(width, bounds.width, bounds.x), centre(height, bounds.height, bounds.y), scale);
+  }
+
+  // reveal brings a node to the middle, if it is out of sight or too small to read.
+  reveal(node) {
+    const box = this.boxes.get(node).getBoundingClientRect(), frame = this.element.getBoundingClientRect();
+    if (this.scale >= 0.8 && box.top >= frame.top && box.bottom <= frame.bottom && box.left >= frame.left && box.right <= frame.right) return;
+    const { x, y } = this.places.get(node);
+    this.look(frame.width / 2 - x, frame.height / 2 - y, 1);
   }
 
   zoom(factor, x = this.element.clientWidth / 2, y = this.element.clientHeight / 2) {

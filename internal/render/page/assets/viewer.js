@@ -3,6 +3,8 @@
 // Cards are made a page at a time, and their lines only when opened.
 const PAGE_OF_CARDS = 100;
 const OPEN_AT_MOST = 12;
+// These come first in a list, so that one of them is not lost among thousands of others.
+const ALARMING = new Set(["failed", "delete", "replace"]);
 const LINE_KINDS = [["keep", " "], ["create", "+"], ["delete", "-"], ["update", "~"], ["aside", " "]];
 
 class Viewer {
@@ -92,6 +94,8 @@ class Viewer {
     const everywhere = this.searching || this.group === this.nodes[0];
     const found = this.chosen ? [this.chosen]
       : leaves(everywhere ? this.nodes[0] : this.group).filter((node) => node.matches && (node.card || this.searching));
+    const alarming = (node) => ALARMING.has(node.action) || Boolean(node.card?.warnings);
+    found.sort((a, b) => alarming(b) - alarming(a));
     const notes = everywhere && !this.chosen && !this.searching ? this.notes : [];
     const count = `${found.length} ${this.searching ? "found" : found.length === 1 ? "change" : "changes"}`;
     this.list.replaceChildren(
@@ -116,6 +120,7 @@ class Viewer {
       event.preventDefault();
       this.choose(node.holder);
       this.choose(node);
+      this.graph.reveal(node);
     };
     return card(content, node.action ?? "noop", [
       html("span", { class: "sign" }, ACTIONS.get(node.action)?.[0]),
@@ -166,7 +171,8 @@ function cardBody({ remarks = [], warnings = [], lines = [] }) {
   const margin = lines[0]?.[0];
   for (const [depth, op, text, note] of lines) {
     const [kind, sign] = LINE_KINDS[op];
-    listing.append(html("div", { class: `line ${kind}` }, `${"  ".repeat(depth - margin)}${sign} ${text}`, note && html("em", {}, ` ${note}`)));
+    listing.append(html("div", { class: `line ${kind}` },
+      html("span", {}, `${"  ".repeat(depth - margin)}${sign} `), html("span", {}, text, note && html("em", {}, ` ${note}`))));
   }
   if (lines.length > 0) body.append(listing);
   return body;
