@@ -42,18 +42,22 @@ func printHelp(w io.Writer, _ string, data any) {
 
 // sortFlags sets each language's flags apart, if a command serves both. It leaves out messageFlags.
 func sortFlags(c *cli.Command) (general, heat, terraform []cli.Flag) {
+	heatNames, terraformNames := append(heatOnly(), "rollback"), append(terraformOnly(), "lock")
 	both, common := hasFlag(c, "var") && (hasFlag(c, "stack") || hasFlag(c, "t")), &cli.Command{Flags: messageFlags()}
 	for _, f := range c.VisibleFlags() {
 		switch name := f.Names()[0]; {
 		case hasFlag(common, name):
-		case both && (slices.Contains(heatOnly(), name) || name == "rollback"):
+		case both && slices.Contains(heatNames, name):
 			heat = append(heat, f)
-		case both && (slices.Contains(terraformOnly(), name) || name == "lock"):
+		case both && slices.Contains(terraformNames, name):
 			terraform = append(terraform, f)
 		default:
 			general = append(general, f)
 		}
 	}
+	// The flags that say which stack is meant come first.
+	rank := func(f cli.Flag) int { return slices.Index(heatNames, f.Names()[0]) }
+	slices.SortFunc(heat, func(a, b cli.Flag) int { return rank(a) - rank(b) })
 	return general, heat, terraform
 }
 

@@ -28,7 +28,7 @@ func runImport(ctx context.Context, inv *invocation) hcl.Diagnostics {
 	if diags.HasErrors() {
 		return diags
 	}
-	at, err := addr.ParseInstance(inv.address(args[0]))
+	at, err := parseAddress(inv, addr.ParseInstance, args[0])
 	if err != nil {
 		return diag.FromError("Invalid address", err)
 	}

@@ -14,10 +14,10 @@ func messageFlags() []cli.Flag {
 	return own(
 		switchFlag("no-color", "Print without colour"),
 		switchFlag("compact-warnings", "Shorten warnings to their summaries"),
-		switchFlag("consolidate-warnings", "Show one of the warnings that share a summary; with =false, even repeats"),
+		switchFlag("consolidate-warnings", "Show one of the warnings that share a summary; =false shows every repeat"),
 		switchFlag("consolidate-errors", "Show one of the errors that share a summary"),
 		&cli.StringFlag{
-			Name: "deprecation", Local: true, Usage: "Warn of deprecated variables and outputs in `module:all`, module:local or module:none",
+			Name: "deprecation", Local: true, Usage: "Warn of deprecated variables and outputs at `LEVEL`: module:all, module:local or module:none",
 			Validator: func(level string) error { _, err := unheeded(level); return err },
 		},
 	)

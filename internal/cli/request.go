@@ -11,7 +11,6 @@ import (
 	"hearth/internal/addr"
 	"hearth/internal/diag"
 	"hearth/internal/plan"
-	"hearth/internal/stack"
 )
 
 // runFlags are those of every command that plans.
@@ -60,7 +59,7 @@ func (inv *invocation) planRequest(mode plan.Mode) (plan.Request, hcl.Diagnostic
 	req.Excludes, more = inv.targets("exclude")
 	diags = append(diags, more...)
 	for _, text := range inv.StringSlice("replace") {
-		a, err := addr.ParseInstance(inv.address(text))
+		a, err := parseAddress(inv, addr.ParseInstance, text)
 		if err == nil && a.Resource.Mode != addr.Managed {
 			err = errors.New("only a managed resource can be replaced, and " + text + " is not one")
 		}
@@ -100,18 +99,10 @@ func (inv *invocation) targets(name string) (targets []addr.Target, diags hcl.Di
 		diags = append(diags, more...)
 	}
 	for _, text := range texts {
-		target, err := addr.ParseTarget(inv.address(text))
+		target, err := parseAddress(inv, addr.ParseTarget, text)
 		targets, diags = append(targets, target), append(diags, diag.FromError("Invalid -"+name+" address", err)...)
 	}
 	return targets, diags
-}
-
-// address spells an address that the user wrote as package addr reads it.
-func (inv *invocation) address(text string) string {
-	if text = strings.TrimSpace(text); inv.IsSet("stack") {
-		return stack.HeatAddress(text)
-	}
-	return text
 }
 
 // inAutomation reports whether a wrapper runs Hearth, so that advice on the next command would mislead.

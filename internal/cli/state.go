@@ -8,7 +8,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/urfave/cli/v3"
 
-	"hearth/internal/addr"
 	"hearth/internal/diag"
 	"hearth/internal/stack"
 	"hearth/internal/state"
@@ -43,28 +42,6 @@ func stateCommand() *cli.Command {
 			stateReplaceProviderCommand(),
 		},
 	}
-}
-
-// addressArguments reads from least to most arguments, each the address of a resource or a module.
-func (inv *invocation) addressArguments(least, most int) ([]addr.Target, hcl.Diagnostics) {
-	args, diags := inv.arguments(least, most)
-	targets := make([]addr.Target, len(args))
-	for i, text := range args {
-		var err error
-		targets[i], err = addr.ParseTarget(inv.address(text))
-		diags = append(diags, diag.FromError("Invalid address", err)...)
-	}
-	return targets, diags
-}
-
-// instanceArgument reads the only argument, which is the address of a resource instance.
-func (inv *invocation) instanceArgument() (addr.Instance, hcl.Diagnostics) {
-	args, diags := inv.arguments(1, 1)
-	if diags.HasErrors() {
-		return addr.Instance{}, diags
-	}
-	at, err := addr.ParseInstance(inv.address(args[0]))
-	return at, diag.FromError("Invalid address", err)
 }
 
 // openStored opens a state to look at it, and fails if none was ever written.

@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"hearth/internal/addr"
+	"hearth/internal/heat/catalog"
 	"hearth/internal/program"
 	"hearth/internal/provider/native"
 	"hearth/internal/state"
@@ -104,6 +105,13 @@ func (s *traced) address(n *program.Node) addr.Instance {
 }
 
 func (s *traced) eachResource(visit func(*traced, *program.Node)) {
+	// What a called template holds depends on its parameters, so the object that it has as a module stands for all of it.
+	if i := slices.IndexFunc(s.Nodes, func(n *program.Node) bool {
+		return n.Resource != nil && n.Resource.Type == catalog.NestedTemplate && n.Resource.Addr.Type != ""
+	}); i >= 0 {
+		visit(s, s.Nodes[i])
+		return
+	}
 	for _, n := range s.Nodes {
 		if n.Resource != nil && n.Resource.Type != native.ConstraintType {
 			visit(s, n)
