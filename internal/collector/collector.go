@@ -27,8 +27,8 @@ const (
 
 var inBurst atomic.Bool
 
-// The libraries' own initialisers would set off a collection before main, which
-// is a tenth of the cost of starting. With so few imports, this one runs before them.
+// The libraries' own initialisers would set off a collection before main, which is a
+// tenth of the cost of starting. With so few imports, this runs before the heap is that large.
 func init() {
 	if os.Getenv("GOGC") == "" {
 		allowGrowth(smallestHeap)
