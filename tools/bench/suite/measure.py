@@ -87,7 +87,7 @@ class Bench:
     scratch: Path
     runs: int
     only: str
-    modules: list[Path]
+    modules: list[tuple[Path, int]]
 
     def wants(self, workload: str) -> bool:
         return re.search(self.only, workload) is not None

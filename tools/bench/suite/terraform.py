@@ -42,18 +42,17 @@ def hcl(bench: Bench) -> None:
 def modules(bench: Bench) -> None:
     """Modules from elsewhere, which the user has checked out."""
     header("Module", "Calls", "Hearth", "OpenTofu", "Terraform", "Against the faster")
-    for module in bench.modules:
-        for calls in (5, 50):
-            def plan(binary: str) -> Cost:
-                folder = bench.folder()
-                shutil.copytree(module, folder / "module", ignore=shutil.ignore_patterns(".*"))
-                (folder / "main.tf").write_text("".join(f'module "m{i}" {{\n  source = "./module"\n}}\n' for i in range(calls)))
-                run([binary, "init"], folder, bench.env)
-                return run([binary, "plan"], folder, bench.env)
+    for module, calls in bench.modules:
+        def plan(binary: str) -> Cost:
+            folder = bench.folder()
+            shutil.copytree(module, folder / "module", ignore=shutil.ignore_patterns(".*"))
+            (folder / "main.tf").write_text("".join(f'module "m{i}" {{\n  source = "./module"\n}}\n' for i in range(calls)))
+            run([binary, "init"], folder, bench.env)
+            return run([binary, "plan"], folder, bench.env)
 
-            runs = [[plan(binary) for binary in (bench.hearth, "tofu", "terraform")] for _ in range(bench.runs)]
-            ours, tofu, terraform = map(typical, zip(*runs))
-            row(module.name, calls, ours, tofu, terraform, ratio(best([tofu, terraform]), ours))
+        runs = [[plan(binary) for binary in (bench.hearth, "tofu", "terraform")] for _ in range(bench.runs)]
+        ours, tofu, terraform = map(typical, zip(*runs))
+        row(module.name, calls, ours, tofu, terraform, ratio(best([tofu, terraform]), ours))
 
 
 @contextmanager
