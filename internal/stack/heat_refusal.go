@@ -1,7 +1,9 @@
 package stack
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -12,6 +14,8 @@ type Refusal struct {
 	// Kind is Heat's name for the error.
 	Kind    string
 	Message string
+
+	problems hcl.Diagnostics
 }
 
 func (r *Refusal) Error() string { return r.Message }
@@ -28,33 +32,39 @@ const (
 )
 
 func refuse(kind, format string, args ...any) error {
-	return &Refusal{kind, fmt.Sprintf(format, args...)}
+	return &Refusal{Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
 
 // Refuse returns the errors among diags as a refusal, or nil if there are none.
 func Refuse(diags hcl.Diagnostics) error {
-	const shown = 10
-	var lines []string
-	var kind, lead string
-	for _, d := range diags {
-		if d.Severity != hcl.DiagError {
-			continue
-		}
-		line := reason(hcl.Diagnostics{d})
-		if d.Subject != nil {
-			line = fmt.Sprintf("%s:%d: %s", d.Subject.Filename, d.Subject.Start.Line, line)
-		}
-		if lines = append(lines, line); kind == "" {
-			kind, lead = heatError(d)
-		}
-	}
-	if len(lines) > shown {
-		lines = append(lines[:shown], fmt.Sprintf("There are %d more errors.", len(lines)-shown))
-	}
-	if lines == nil {
+	problems := slices.DeleteFunc(slices.Clone(diags), func(d *hcl.Diagnostic) bool { return d.Severity != hcl.DiagError })
+	if len(problems) == 0 {
 		return nil
 	}
-	return &Refusal{kind, lead + strings.Join(lines, "\n")}
+	r := &Refusal{problems: problems}
+	r.Kind, _ = heatError(problems[0])
+	r.Locate(func(hcl.Range) string { return "" })
+	return r
+}
+
+// Locate words the message again, if it is about a template. place names a range, or gives "" for its file and line.
+func (r *Refusal) Locate(place func(hcl.Range) string) {
+	const shown = 10
+	var lines []string
+	for _, d := range r.problems[:min(len(r.problems), shown)] {
+		line := reason(hcl.Diagnostics{d})
+		if at := d.Subject; at != nil {
+			line = cmp.Or(place(*at), fmt.Sprintf("%s:%d", at.Filename, at.Start.Line)) + ": " + line
+		}
+		lines = append(lines, line)
+	}
+	if more := len(r.problems) - shown; more > 0 {
+		lines = append(lines, fmt.Sprintf("There are %d more errors.", more))
+	}
+	if lines != nil {
+		_, lead := heatError(r.problems[0])
+		r.Message = lead + strings.Join(lines, "\n")
+	}
 }
 
 // heatError returns Heat's name for a problem, and the words by which its clients know it, if they do.

@@ -277,6 +277,19 @@ func TestBadRequests(t *testing.T) {
 	c.expect(StatusBadRequest, MethodGet, "/stacks/%00", nil)
 }
 
+// The client has turned the user's YAML into JSON, whose lines would mislead.
+func TestErrorsInJSONNameTheirKeys(t *testing.T) {
+	t.Parallel()
+	message := newSite(t).serve().expect(StatusBadRequest, MethodPost, "/validate", object{
+		"template": object{"heat_template_version": "rocky", "description": "é", "resources": object{
+			"web": object{"type": "OS::Heat::Valeu"}, "inner": object{"type": "inner.yaml"},
+		}},
+		"files": object{"inner.yaml": `{"heat_template_version": "rocky", "resources": {"r": {"type": "OS::Heat::RandomString", "properties": {"lenght": 1}}}}`},
+	}).str("error.message")
+	contains(t, message, "(template): resources.web.type: Unknown resource type")
+	contains(t, message, "inner.yaml: resources.r.properties.lenght: Unknown property")
+}
+
 func TestFilesAsUsersSaveThem(t *testing.T) {
 	t.Parallel()
 	c := newSite(t).serve()

@@ -8,6 +8,7 @@ package api
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -69,7 +70,11 @@ func (c *call) serve(route Route) (any, error) {
 	case route.Writes && who.ReadOnly:
 		return nil, Fault(http.StatusForbidden, "The token's roles allow only reading.")
 	}
-	return route.handle(c)
+	body, err := route.handle(c)
+	if refusal, ok := errors.AsType[*stack.Refusal](err); ok {
+		refusal.Locate(c.place)
+	}
+	return body, err
 }
 
 // Answer writes a reply, with a JSON body unless that is nil.

@@ -24,6 +24,9 @@ type call struct {
 	header http.Header
 	status int
 
+	// files are those of the request's template, by name.
+	files map[string][]byte
+
 	turns   *semaphore.Weighted
 	hasTurn bool
 }

@@ -167,6 +167,7 @@ func (c *call) bundle(in *instantiation, base *heat.Bundle) (*heat.Bundle, error
 		maps.Copy(d.Values, in.Parameters)
 	}
 
+	c.files = d.files
 	bundle, diags := (&heat.Loader{Fetch: c.fetcher(d.files)}).Load(c.Context(), d.Request)
 	bundle.Dir = "" // nothing came from the server's folder
 	return bundle, stack.Refuse(diags)
