@@ -99,7 +99,7 @@ func Describe(diags hcl.Diagnostics, sources render.Sources) []Problem {
 	files, secrets := &library{sources: sources}, secretFinder{}
 	for _, d := range diags {
 		about, hidden := diag.ContextOf(d), secrets.in(d.EvalContext)
-		p := Problem{Severity: Error, Summary: d.Summary, Detail: hidden.scrub(d.Detail), Address: about.Address}
+		p := Problem{Severity: Error, Summary: d.Summary, Detail: hidden.Hide(d.Detail), Address: about.Address}
 		if d.Severity == hcl.DiagWarning {
 			p.Severity, p.Deprecated, p.Assertion = Warning, deprecated(d), about.Check != ""
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hcled"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"hearth/internal/mark"
 	"hearth/internal/render"
 )
 
@@ -122,7 +123,7 @@ func (f *file) masked(s span, hidden []span) string {
 		from, to := max(h.from, at), min(h.to, s.to)
 		if from < to {
 			out.Write(f.text[at:from])
-			out.WriteString("(sensitive value)" + strings.Repeat("\n", bytes.Count(f.text[from:to], []byte{'\n'})))
+			out.WriteString(mark.Hidden + strings.Repeat("\n", bytes.Count(f.text[from:to], []byte{'\n'})))
 			at = to
 		}
 	}

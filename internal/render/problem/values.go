@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -15,71 +13,25 @@ import (
 	"hearth/internal/render"
 )
 
-// shortestSecret keeps a secret such as "a" from blanking out parts of words.
-const shortestSecret = 4
-
 // Value says what one reference in a failed expression held.
 type Value struct {
 	Traversal string `json:"traversal"`
 	Statement string `json:"statement"`
 }
 
-// secrets are the texts inside the marked values that an expression could see.
-// HCL unmarks a collection's elements while it loops over them, so marks alone
-// do not keep them out of a message.
-type secrets map[string]bool
+// secretFinder keeps the secrets that an expression could see in each context. HCL unmarks a
+// collection's elements while it loops over them, so marks alone do not keep them out of a message.
+type secretFinder map[*hcl.EvalContext]mark.Secrets
 
-type secretFinder map[*hcl.EvalContext]secrets
-
-func (f secretFinder) in(ctx *hcl.EvalContext) secrets {
+func (f secretFinder) in(ctx *hcl.EvalContext) mark.Secrets {
 	if found, ok := f[ctx]; ok || ctx == nil {
 		return found
 	}
-	own := secrets{}
-	for _, v := range ctx.Variables {
-		own.collect(v, false)
-	}
-	found := f.in(ctx.Parent())
-	if len(own) > 0 {
-		maps.Copy(own, found)
-		found = own
-	}
-	f[ctx] = found
-	return found
+	f[ctx] = append(slices.Clip(f.in(ctx.Parent())), mark.SecretsIn(slices.Collect(maps.Values(ctx.Variables))...)...)
+	return f[ctx]
 }
 
-func (s secrets) collect(v cty.Value, marked bool) {
-	marked = marked || v.IsMarked()
-	switch v, _ = v.Unmark(); {
-	case v == cty.NilVal || v.IsNull() || !v.IsKnown():
-	case v.CanIterateElements():
-		for key, element := range v.Elements() {
-			if v.Type().IsMapType() {
-				s.collect(key, marked)
-			}
-			s.collect(element, marked)
-		}
-	case marked && v.Type() == cty.String:
-		s[v.AsString()] = true
-	case marked && v.Type() == cty.Number:
-		s[render.Number(v)] = true
-	}
-}
-
-func (s secrets) scrub(text string) string {
-	longestFirst := slices.SortedFunc(maps.Keys(s), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	for _, secret := range longestFirst {
-		if secret != "" {
-			text = strings.ReplaceAll(text, strconv.Quote(secret), "(sensitive value)")
-		}
-		if len(secret) >= shortestSecret {
-			text = strings.ReplaceAll(text, secret, "(sensitive value)")
-		}
-	}
-	return text
-}
-
-func valuesOf(d *hcl.Diagnostic, hidden secrets) []Value {
+func valuesOf(d *hcl.Diagnostic, hidden mark.Secrets) []Value {
 	values := []Value{}
 	if d.Expression == nil || d.EvalContext == nil {
 		return values
@@ -101,7 +53,7 @@ func valuesOf(d *hcl.Diagnostic, hidden secrets) []Value {
 	return slices.Compact(values)
 }
 
-func describe(v cty.Value, hidden secrets) string {
+func describe(v cty.Value, hidden mark.Secrets) string {
 	switch ty := v.Type(); {
 	case v.HasMark(mark.Ephemeral):
 		return "has an ephemeral value"
@@ -113,10 +65,10 @@ func describe(v cty.Value, hidden secrets) string {
 		return "is a " + ty.FriendlyName() + ", known only after apply"
 	case v.IsNull():
 		return "is null"
-	case ty == cty.Number && hidden[render.Number(v)]:
+	case ty == cty.Number && slices.Contains(hidden, render.Number(v)):
 		return "has a sensitive value"
 	case ty.IsPrimitiveType():
-		return "is " + hidden.scrub(render.Primitive(v))
+		return "is " + hidden.Hide(render.Primitive(v))
 	case ty.IsObjectType():
 		return "is object with " + render.Plural(v.LengthInt(), "attribute")
 	case v.CanIterateElements() && v.LengthInt() == 0:
