@@ -179,18 +179,19 @@ resource "terraform_data" "steady" {
 
 // TestAFullDiskStopsNewChanges limits the size of files, which fails writes as a full disk does and needs no privilege.
 func TestAFullDiskStopsNewChanges(t *testing.T) {
-	for name, blocks := range map[string]int{"heat-sqlite": 4096, "terraform-plugin": 720} {
+	// What SQLite writes depends on how many commits share a write, so there they come one at a time.
+	for name, c := range map[string]struct{ blocks, size, parallelism int }{"heat-sqlite": {4096, 60, 1}, "terraform-plugin": {720, 250, parallelism}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			k := killer{workload: workloads[name](t), now: version{size: 250}}
+			k := killer{workload: workloads[name](t), now: version{size: c.size}}
 			k.edit(k.now)
-			limited := k.command(k.args("apply", "-auto-approve", "-json")...)
-			limited.Args = slices.Concat([]string{"sh", "-c", fmt.Sprintf(`ulimit -f %d && exec "$@"`, blocks), "sh"}, limited.Args)
+			limited := k.command(k.args("apply", "-auto-approve", "-json", fmt.Sprint("-parallelism=", c.parallelism))...)
+			limited.Args = slices.Concat([]string{"sh", "-c", fmt.Sprintf(`ulimit -f %d && exec "$@"`, c.blocks), "sh"}, limited.Args)
 			limited.Path, limited.Err = exec.LookPath("sh")
 			r := k.start(limited)
 			statetest.Refused(t, r.finish())
 			started, done := len(r.addresses("apply_start")), len(r.addresses("apply_complete"))
-			if done == 0 || done == k.perMember*k.now.size || started > done+2*parallelism {
+			if done == 0 || done == k.perMember*k.now.size || started > done+2*c.parallelism {
 				t.Fatalf("%d changes started and %d were done:\n%s", started, done, r.output())
 			}
 			made := map[string]*state.Object{}
