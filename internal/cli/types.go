@@ -15,9 +15,8 @@ import (
 	"hearth/internal/diag"
 	"hearth/internal/heat/catalog"
 	"hearth/internal/heat/schema"
-	"hearth/internal/provider/builtin"
 	"hearth/internal/provider/openstack"
-	"hearth/internal/provider/signalled"
+	"hearth/internal/stack"
 )
 
 func typesCommand() *cli.Command {
@@ -45,7 +44,7 @@ func (s typeSupport) String() string {
 
 func allTypes() (types []typeSupport) {
 	for name := range catalog.Names() {
-		types = append(types, typeSupport{name, openstack.Deploys(name) || builtin.Deploys(name) || signalled.Deploys(name)})
+		types = append(types, typeSupport{name, stack.Deploys(name)})
 	}
 	return types
 }

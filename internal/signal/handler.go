@@ -65,7 +65,7 @@ func (h *Handler) serve(route func(*http.Request) (reply, error)) http.HandlerFu
 		} else if errors.Is(err, sqlstore.ErrNotFound) {
 			status, answer = http.StatusForbidden, message("These credentials do not allow this. Their resource may have been replaced or deleted.")
 		} else if errors.Is(err, sqlstore.ErrFull) {
-			status, answer = http.StatusTooManyRequests, message(fmt.Sprintf("A resource takes %d signals at most.", sqlstore.MaxMessages))
+			status, answer = http.StatusTooManyRequests, message(fmt.Sprintf("A resource takes %d signals at most, and %d MiB of them.", sqlstore.MaxMessages, sqlstore.MaxMailboxBytes>>20))
 		} else if err != nil {
 			h.Log(r.Context(), err)
 			status, answer = http.StatusServiceUnavailable, message("The request failed. Try again.")

@@ -368,6 +368,11 @@ func (f *Files) addBundle(bundle *heat.Bundle) {
 	}
 }
 
+// Deploys reports whether one of Heat's types can be deployed, and not only validated.
+func Deploys(typ string) bool {
+	return builtin.Deploys(typ) || openstack.Deploys(typ) || signalled.Deploys(typ)
+}
+
 // heatProviders makes the providers of Heat's types. Without a client, they can only validate.
 func heatProviders(client *cloud.Client) provider.Factory {
 	if client == nil {

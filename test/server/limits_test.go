@@ -59,3 +59,16 @@ func TestConfigsHaveLimitedRoom(t *testing.T) {
 	contains(t, c.expect(StatusBadRequest, MethodPost, "/software_configs", large).text, "no room")
 	c.as(sharedToken, "other").expect(StatusOK, MethodPost, "/software_configs", large)
 }
+
+func TestAHandleHasLimitedRoom(t *testing.T) {
+	t.Parallel()
+	c := newSite(t).serve()
+	path := c.create("web", "heat_template_version: rocky\nresources: {handle: {type: OS::Heat::WaitConditionHandle}}", nil)
+	c.await(path, "CREATE_COMPLETE")
+	handle, large := c.get(path+"/resources/handle").Get("resource.attributes"), object{"data": strings.Repeat("x", 1<<16-200)}
+	holder := guest(t).as(handle.Get("token").Str, "")
+	for range 256 {
+		holder.expect(StatusOK, MethodPost, handle.Get("endpoint").Str, large)
+	}
+	contains(t, holder.expect(StatusTooManyRequests, MethodPost, handle.Get("endpoint").Str, large).text, "16 MiB")
+}

@@ -7,9 +7,7 @@ import (
 
 	"hearth/internal/heat/catalog"
 	"hearth/internal/heat/schema"
-	"hearth/internal/provider/builtin"
-	"hearth/internal/provider/openstack"
-	"hearth/internal/provider/signalled"
+	"hearth/internal/stack"
 )
 
 func supportStatus(s schema.Status) string { return strings.ToUpper(cmp.Or(string(s), "supported")) }
@@ -23,7 +21,7 @@ func listTypes(c *call) (any, error) {
 	}
 	shown, described := []any{}, a.flag("with_description")
 	for name := range catalog.Names() {
-		if !pattern.MatchString(name) || !builtin.Deploys(name) && !openstack.Deploys(name) && !signalled.Deploys(name) {
+		if !pattern.MatchString(name) || !stack.Deploys(name) {
 			continue
 		}
 		switch status := catalog.Lookup(name).Status; {

@@ -9,7 +9,7 @@ import (
 
 // These bound the documents of one kind that a project may have outside its stacks, which a list reads all at once.
 const (
-	MaxDocuments     = 10_000
+	maxDocuments     = 10_000
 	maxDocumentBytes = 64 << 20
 )
 
@@ -33,14 +33,9 @@ func (s *Store) PutDocument(ctx context.Context, d Document) error {
 	defer s.watches.wake(d.StackID)
 	return s.change(ctx, func(tx *sql.Tx) error {
 		if d.StackID == "" {
-			var others, size int
-			err := tx.QueryRowContext(ctx, `
-				SELECT count(*), coalesce(sum(length(body)), 0) FROM documents WHERE kind = $1 AND project = $2 AND id <> $3 AND stack_id IS NULL`,
-				d.Kind, d.Project, d.ID).Scan(&others, &size)
+			err := room{maxDocuments, maxDocumentBytes}.check(ctx, tx, d.Body, `documents WHERE kind = $1 AND project = $2 AND id <> $3 AND stack_id IS NULL`, d.Kind, d.Project, d.ID)
 			if err != nil {
 				return err
-			} else if others >= MaxDocuments || size+len(d.Body) > maxDocumentBytes {
-				return ErrFull
 			}
 		}
 		d.Created = now()

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// MaxMessages bounds the messages of one kind that one resource may have.
-	MaxMessages = 10_000
+	// MaxMessages and MaxMailboxBytes bound the messages of one kind that one resource may have, which are read all at once.
+	MaxMessages     = 10_000
+	MaxMailboxBytes = 16 << 20
 	// pollInterval is how soon Await sees what another process wrote.
 	pollInterval = 500 * time.Millisecond
 )
@@ -42,7 +43,7 @@ func (s *Store) Post(ctx context.Context, to Mailbox, body []byte) error {
 	return s.change(ctx, func(tx *sql.Tx) error {
 		position, err := advance(ctx, tx, to.StackID, "messages", 1)
 		if err == nil {
-			err = checkRoom(ctx, tx, MaxMessages, `SELECT count(*) FROM inbox WHERE stack_id = $1 AND resource = $2 AND kind = $3`, to.StackID, to.Resource, to.Kind)
+			err = room{MaxMessages, MaxMailboxBytes}.check(ctx, tx, body, `inbox WHERE stack_id = $1 AND resource = $2 AND kind = $3`, to.StackID, to.Resource, to.Kind)
 		}
 		if err != nil {
 			return err
@@ -56,16 +57,17 @@ func (s *Store) insertMessage(to Mailbox, m Message) statement {
 		[]any{to.StackID, to.Resource, to.Kind, m.Position, m.Posted.UnixMicro(), s.wrap(to.StackID, m.Body)}}
 }
 
-// checkRoom returns ErrFull if a query counts limit or more. A limit of 0 is none.
-func checkRoom(ctx context.Context, q querier, limit int, query string, args ...any) error {
-	if limit == 0 {
-		return nil
+// room bounds some rows, and the bytes of their bodies.
+type room struct{ rows, bytes int }
+
+// check returns ErrFull unless one more body fits beside the rows that a table and a condition select.
+func (r room) check(ctx context.Context, q querier, body []byte, from string, args ...any) error {
+	var used room
+	err := q.QueryRowContext(ctx, `SELECT count(*), coalesce(sum(length(body)), 0) FROM `+from, args...).Scan(&used.rows, &used.bytes)
+	if err == nil && (used.rows >= r.rows || used.bytes+len(body) > r.bytes) {
+		return ErrFull
 	}
-	var n int
-	if err := q.QueryRowContext(ctx, query, args...).Scan(&n); err != nil || n < limit {
-		return err
-	}
-	return ErrFull
+	return err
 }
 
 // Messages lists a mailbox, oldest first.

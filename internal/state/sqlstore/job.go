@@ -73,7 +73,11 @@ func (s *Store) admit(ctx context.Context, tx *sql.Tx, stack Stack, most int) er
 	} else if !errors.Is(err, ErrNotFound) {
 		return err
 	}
-	return checkRoom(ctx, tx, most, `SELECT count(*) FROM stacks WHERE project = $1`, stack.Project)
+	var others int
+	if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM stacks WHERE project = $1`, stack.Project).Scan(&others); err != nil || most == 0 || others < most {
+		return err
+	}
+	return ErrFull
 }
 
 // Job returns a stack and its job, which is nil if it has none. Its error may be ErrNotFound.
