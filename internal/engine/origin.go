@@ -50,5 +50,8 @@ func (o owner) about(key state.Key, values ...cty.Value) origin {
 // secretsOf returns a value in which all is marked that a configuration or its schema calls secret.
 func secretsOf(config cty.Value, schema *provider.Schema) cty.Value {
 	bare, _ := config.UnmarkDeep()
+	if bare.Type().TestConformance(schema.Type()) != nil { // one with errors may have any shape
+		return config
+	}
 	return cty.TupleVal([]cty.Value{config, mark.Join(bare, schema.SensitivePaths(bare))})
 }
