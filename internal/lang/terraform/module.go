@@ -45,6 +45,19 @@ func (m *module) errorf(at hcl.Range, summary, format string, args ...any) {
 	*m.diags = append(*m.diags, diag.Error(&at, summary, format, args...)...)
 }
 
+// deprecation tags a warning about a module's interface, which -deprecation may filter.
+type deprecation bool
+
+// Deprecation reports whether the module is someone else's.
+func (remote deprecation) Deprecation() bool { return bool(remote) }
+
+// deprecated warns of a use of one of m's deprecated variables or outputs.
+func (m *module) deprecated(at hcl.Range, summary, format string, args ...any) hcl.Diagnostics {
+	diags := diag.Warning(&at, summary, format, args...)
+	diags[0].Extra = deprecation(m.Downloaded())
+	return diags
+}
+
 func (m *module) add(n *program.Node) { m.scope.Nodes = append(m.scope.Nodes, n) }
 
 func (m *module) compile() {

@@ -253,7 +253,7 @@ func (u *uses) resolveCall(t hcl.Traversal, in place) (diags hcl.Diagnostics) {
 	if o := child.Module.Outputs[expr.NameAt(t, i)]; o != nil {
 		ref.Inner, read = "output."+o.Name, o.Name
 		if o.Deprecated != "" {
-			diags = diag.Warning(&at, "Value derived from a deprecated source", "This value is derived from module.%s.%s, which is deprecated with the following message:\n\n%s", word, o.Name, o.Deprecated)
+			diags = child.deprecated(at, "Value derived from a deprecated source", "This value is derived from module.%s.%s, which is deprecated with the following message:\n\n%s", word, o.Name, o.Deprecated)
 		}
 	}
 	u.refer(ref)

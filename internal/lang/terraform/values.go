@@ -72,7 +72,7 @@ func (m *module) argumentSource(v *config.Variable, node *program.Node) (source,
 		return func(program.Env) (config.Value, hcl.Diagnostics) { return config.Value{}, nil }, v.Range
 	}
 	if v.Deprecated != "" {
-		*m.diags = append(*m.diags, diag.Warning(&argument.NameRange, "Variable marked as deprecated by the module author", "Variable %q is marked as deprecated with the following message:\n%s", v.Name, v.Deprecated)...)
+		*m.diags = append(*m.diags, m.deprecated(argument.NameRange, "Variable marked as deprecated by the module author", "Variable %q is marked as deprecated with the following message:\n%s", v.Name, v.Deprecated)...)
 	}
 	u := m.parent.newUses("").expressions(place{Repetition: m.Call.Repetition}, argument.Expr)
 	node.Refs = append(shifted(u.refs, 1), node.Refs...)

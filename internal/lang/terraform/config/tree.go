@@ -195,6 +195,11 @@ func (b *treeBuilder) rootOnly(m *Module) {
 	}
 }
 
+// Downloaded reports whether the module is, or is part of, a package that init fetches.
+func (t *Tree) Downloaded() bool {
+	return t.Parent != nil && (!IsLocal(t.Source) || t.Parent.Downloaded())
+}
+
 // All yields t and every module below it, callers first and then by name.
 func (t *Tree) All() iter.Seq[*Tree] {
 	return func(yield func(*Tree) bool) { t.visit(yield) }
