@@ -96,6 +96,9 @@ func TestFilesAsSaved(t *testing.T) {
 		if text := strings.Join(got.Outputs["o"].AsStrings(), "|"); text != "café|été\n|end" {
 			t.Errorf("%s: got %q %s", name, text, got.Error)
 		}
+		if found := validate(t, dir, "."); len(found) != 1 {
+			t.Errorf("%s: the folder has one template, and these were found: %v", name, found)
+		}
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"hearth/internal/heat/value"
+	"hearth/internal/lang/heat/document"
 	"hearth/internal/lang/heat/environment"
 	"hearth/internal/lang/heat/template"
 )
@@ -21,6 +23,8 @@ type Bundle struct {
 	Files        map[string][]byte `json:"files"`
 	// Parameters are those given outside any environment, each as JSON.
 	Parameters map[string]json.RawMessage `json:"parameters,omitempty"`
+	// Overlaid were given likewise, but along with an environment that sets them too, and so comes after them.
+	Overlaid map[string]string `json:"overlaid,omitempty"`
 	// Modules are the Terraform modules that are types, by folder. One that Load has reported is nil.
 	Modules map[string]*Module `json:"modules,omitempty"`
 	// Providers records the plugins that were selected. It belongs to whoever installs them.
@@ -35,18 +39,20 @@ type Bundle struct {
 
 // file is parsed on first use, as whatever it is used for.
 type file struct {
-	data        []byte
-	text        func() string
-	template    func() *template.Template
-	environment func() *environment.File
+	data          []byte
+	text          func() string
+	mayBeTemplate func() bool
+	template      func() *template.Template
+	environment   func() *environment.File
 }
 
 func newFile(name string, data []byte) *file {
 	return &file{
-		data:        data,
-		text:        sync.OnceValue(func() string { return asText(data) }),
-		template:    sync.OnceValue(func() *template.Template { return template.Parse(name, data) }),
-		environment: sync.OnceValue(func() *environment.File { return environment.Parse(name, data) }),
+		data:          data,
+		text:          sync.OnceValue(func() string { return asText(data) }),
+		mayBeTemplate: sync.OnceValue(func() bool { return template.MayBe(data) }),
+		template:      sync.OnceValue(func() *template.Template { return template.Parse(name, data) }),
+		environment:   sync.OnceValue(func() *environment.File { return environment.Parse(name, data) }),
 	}
 }
 
@@ -70,7 +76,7 @@ func (b *Bundle) templates() iter.Seq[*template.Template] {
 	return func(yield func(*template.Template) bool) {
 		others := slices.DeleteFunc(slices.Sorted(maps.Keys(b.Files)), func(name string) bool { return name == b.Template })
 		for _, name := range append(others, b.Template) {
-			if f := b.parsed()[name]; f != nil && (name == b.Template || template.MayBe(f.data)) && !yield(f.template()) {
+			if f := b.parsed()[name]; f != nil && (name == b.Template || f.mayBeTemplate()) && !yield(f.template()) {
 				return
 			}
 		}
@@ -100,8 +106,8 @@ func resolveLink(link environment.Link) string {
 func (b *Bundle) Omits(earlier *Bundle) (parameters, environments []string) {
 	for _, name := range slices.Sorted(maps.Keys(earlier.Parameters)) {
 		root := b.parsed()[b.Template]
-		_, given := b.Parameters[name]
-		if !given && (root == nil || root.template().Parameters.Get(name) != nil) && (!b.sets(name) || earlier.sets(name)) {
+		_, overlaid := b.Overlaid[name]
+		if given := overlaid || b.Parameters[name] != nil; !given && (root == nil || root.template().Parameters.Get(name) != nil) && (!b.sets(name) || earlier.sets(name)) {
 			parameters = append(parameters, name)
 		}
 	}
@@ -113,8 +119,16 @@ func (b *Bundle) Omits(earlier *Bundle) (parameters, environments []string) {
 	return parameters, environments
 }
 
-func (b *Bundle) sets(parameter string) bool {
-	return slices.ContainsFunc(b.environments(), func(f *environment.File) bool { return !f.Parameters.Value().Get(parameter).IsNull() })
+func (b *Bundle) sets(parameter string) bool { return b.setter(parameter) != nil }
+
+// setter returns the key with which the last environment to set a parameter does so, or nil.
+func (b *Bundle) setter(parameter string) *document.Node {
+	for _, f := range slices.Backward(b.environments()) {
+		if key, item := f.Parameters.Entry(parameter); item.Kind() != value.KindNull {
+			return key
+		}
+	}
+	return nil
 }
 
 // sameEnvironment returns b's name for one of earlier's environments, or "".

@@ -81,6 +81,8 @@ type compiler struct {
 	// reported is what Compile returned, which a walk does not repeat.
 	reported hcl.Diagnostics
 	standing func() inspection
+	// hasCloud is Stack.UsesCloud, and false in a template that a module calls.
+	hasCloud bool
 	// modules are the bundle's, by folder.
 	modules map[string]*program.Callee
 }
@@ -124,7 +126,8 @@ func Compile(b *Bundle, options Options) (*Stack, hcl.Diagnostics) {
 	if !c.ValidateOnly {
 		checks := root.cloudChecks()
 		scope.Nodes = append(append(scope.Nodes, checks...), root.providerNode(addr.OpenStackSource, ""))
-		stack.UsesCloud = checks != nil || c.usesCloud()
+		c.hasCloud = checks != nil || c.usesCloud()
+		stack.UsesCloud = c.hasCloud
 	}
 	return stack, slices.Clone(c.reported)
 }
@@ -164,7 +167,7 @@ func (c *compiler) mergeEnvironments() (diags hcl.Diagnostics) {
 		}
 	}
 	var problems hcl.Diagnostics
-	c.env, problems = environment.Merge(files, func(name string) schema.Type { return types[name] })
+	c.env, problems = environment.Merge(c.bundle.Overlaid, files, func(name string) schema.Type { return types[name] })
 	return append(diags, problems...)
 }
 
@@ -193,8 +196,8 @@ func (s *Stack) Parameters() []Parameter {
 	for i, p := range s.root.template.Parameters.All {
 		parameters[i] = Parameter{
 			Name: p.Name, Type: p.Type, Label: p.Label, Description: p.Description,
-			Default:     value.Plain(value.Encode(p.Default.Value().SensitiveIf(p.Hidden))),
-			Value:       value.Plain(value.Encode(s.root.parameters[i])),
+			Default:     plain(p.Default.Value().SensitiveIf(p.Hidden)),
+			Value:       plain(s.root.parameters[i]),
 			Constraints: p.Schema.Constraints, Hidden: p.Hidden, Immutable: p.Immutable,
 		}
 	}

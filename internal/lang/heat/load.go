@@ -19,7 +19,6 @@ import (
 
 	"hearth/internal/diag"
 	"hearth/internal/heat/value"
-	"hearth/internal/lang/heat/template"
 )
 
 // The limits on one bundle.
@@ -32,8 +31,9 @@ const (
 type Request struct {
 	Template     string
 	Environments []string
-	Parameters   map[string]string
-	// Values are parameters as JSON, which win over Parameters.
+	// Parameters yield to these environments, as in Heat, but win over those of Existing.
+	Parameters map[string]string
+	// Values are parameters as JSON, which win over all else.
 	Values map[string]json.RawMessage
 	// Existing supplies what the request leaves out.
 	Existing *Bundle
@@ -66,17 +66,17 @@ func (l *Loader) Load(ctx context.Context, req Request) (*Bundle, hcl.Diagnostic
 
 // LoadMixed is Load for a stack whose types may be Terraform modules.
 func (l *Loader) LoadMixed(ctx context.Context, req Request, modules ModuleReader) (*Bundle, hcl.Diagnostics) {
-	b := &Bundle{Files: map[string][]byte{}, Parameters: map[string]json.RawMessage{}, files: map[string]*file{}}
+	b := &Bundle{Files: map[string][]byte{}, Parameters: map[string]json.RawMessage{}, Overlaid: map[string]string{}, files: map[string]*file{}}
 	b.Dir, _ = os.Getwd() // without it, names are compared as they are
 	g := gatherer{bundle: b, module: modules, read: func(name string) (*file, error) { return l.read(ctx, name) }}
-	for name, text := range req.Parameters {
-		b.Parameters[name] = json.RawMessage(value.String(text).JSON())
-	}
-	maps.Copy(b.Parameters, req.Values)
 	for _, name := range req.Environments {
 		b.Environments = append(b.Environments, canonical(name))
 		g.environment(canonical(name))
 	}
+	for _, name := range slices.Sorted(maps.Keys(req.Parameters)) {
+		g.parameter(name, req.Parameters[name])
+	}
+	maps.Copy(b.Parameters, req.Values)
 	if req.Template != "" {
 		b.Template = canonical(req.Template)
 		g.template(b.Template, nil, true)
@@ -128,7 +128,7 @@ func (g *gatherer) add(name string, at *hcl.Range) *file {
 
 // template adds a file and, if it is a template, all that it names.
 func (g *gatherer) template(name string, at *hcl.Range, expected bool) {
-	if f := g.add(name, at); f != nil && (expected || template.MayBe(f.data)) {
+	if f := g.add(name, at); f != nil && (expected || f.mayBeTemplate()) {
 		for _, link := range f.template().Links.All {
 			g.template(resolve(name, link.Node.Text()), link.Node.Range(), link.IsType)
 		}
@@ -143,6 +143,18 @@ func (g *gatherer) environment(name string) {
 			g.template(resolveLink(link), link.Node.Range(), true)
 		}
 	}
+}
+
+// parameter adds one that was given along with the environments so far.
+func (g *gatherer) parameter(name, text string) {
+	key := g.bundle.setter(name)
+	if key == nil {
+		g.bundle.Parameters[name] = json.RawMessage(value.String(text).JSON())
+		return
+	}
+	g.bundle.Overlaid[name] = text
+	g.diags = append(g.diags, diag.Warning(key.Range(), "An environment wins over the command line",
+		"%q is given on the command line too. As in Heat, this setting is laid over that one. For the command line to win, move this under parameter_defaults.", name)...)
 }
 
 // inherit adds, from its stored files, whatever earlier had and the request left out.
@@ -171,6 +183,11 @@ func (g *gatherer) inherit(earlier *Bundle) {
 	for _, name := range parameters {
 		b.Parameters[name] = earlier.Parameters[name]
 	}
+	for name, text := range earlier.Overlaid {
+		if _, again := b.Overlaid[name]; !again {
+			b.Overlaid[name] = text
+		}
+	}
 	// An environment that is given again keeps its place.
 	var order []string
 	for _, name := range earlier.Environments {
@@ -182,7 +199,7 @@ func (g *gatherer) inherit(earlier *Bundle) {
 }
 
 var versionLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(^\x{FEFF}?|["'])(heat_template_version|(AWS|Heat)TemplateFormatVersion)["']?\s*:`)
+	return regexp.MustCompile(`(?m)(^|["'])(heat_template_version|(AWS|Heat)TemplateFormatVersion)["']?\s*:`)
 })
 
 // Templates lists the templates in a folder and below it, even those that do not parse.
@@ -208,9 +225,9 @@ func (l *Loader) Templates(ctx context.Context, dir string) ([]string, error) {
 }
 
 func (f *file) isTemplate() bool {
-	if !template.MayBe(f.data) {
+	if !f.mayBeTemplate() {
 		return false
 	}
 	t := f.template()
-	return t.Versioned || t.File.Root == nil && versionLine().Match(f.data)
+	return t.Versioned || t.File.Root == nil && versionLine().Match(t.File.Text)
 }

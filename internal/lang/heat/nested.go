@@ -53,6 +53,11 @@ func (o *opening) validating() bool { return o.env.Phase() == program.Validate }
 // change is what the plan does to the container itself, or nil.
 func (o *opening) change() *plan.Change { return o.env.Changes(o.name)[addr.NoKey] }
 
+func (o *opening) isChanging() bool {
+	change := o.change()
+	return change != nil && change.Action != plan.NoOp
+}
+
 // refuse reports, once something is to be deployed, a property that Hearth cannot act on.
 func (o *opening) refuse(property, why string) {
 	if !o.level.ValidateOnly {
@@ -127,6 +132,8 @@ func (o *opening) nest(t *template.Template, arguments value.Value, role schema.
 		scope.Nodes = append(scope.Nodes, in.outputCheck())
 	case in.undecided:
 		return nil
+	case o.env.Phase() == program.Plan && in.hasCloud && o.isChanging():
+		scope.Nodes = append(scope.Nodes, in.cloudChecks()...)
 	}
 	return scope
 }

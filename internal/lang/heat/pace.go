@@ -1,6 +1,8 @@
 package heat
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +15,7 @@ import (
 	"hearth/internal/plan"
 	"hearth/internal/program"
 	"hearth/internal/provider"
+	"hearth/internal/provider/native"
 )
 
 // batching is how many members change at once, and the pause before the next do. The zero value is all at once.
@@ -47,6 +50,20 @@ func (o *opening) batching() batching {
 
 func seconds(n float64) time.Duration { return time.Duration(min(n, 1e9) * float64(time.Second)) }
 
+// rolled is the most members that go in batches. A group that only grows adds its new ones at once.
+func (o *opening) rolled() int64 {
+	change := o.change()
+	if change == nil || change.Action != plan.Update {
+		return math.MaxInt64
+	}
+	before, definition := native.Part(change.Before), cmp.Or(o.definitionKey(), "LaunchConfigurationName")
+	properties := before.Get("properties")
+	if !value.Equal(properties.Get(definition), o.config.Properties.Get(definition)) {
+		return math.MaxInt64
+	}
+	return cmp.Or(before.Get("attributes").Get("current_size").AsInt(), properties.Get("count").AsInt(), properties.Get("Size").AsInt())
+}
+
 // pace makes the members of a group apply in batches.
 func (o *opening) pace(scope *program.Scope) {
 	if o.env.Phase() != program.Apply {
@@ -56,6 +73,7 @@ func (o *opening) pace(scope *program.Scope) {
 	if b.size <= 0 {
 		return
 	}
+	members = members[:min(o.rolled(), int64(len(members)))]
 	// Heat keeps members in service by adding spare ones. Here a batch leaves enough untouched, where it can.
 	size := int(max(1, min(b.size, int64(len(members))-b.inService)))
 	var before []*program.Node

@@ -57,9 +57,9 @@ func (in *instance) takeSettings() (diags hcl.Diagnostics) {
 		}
 	}
 	for name, setting := range in.env.Parameters {
-		if t.Parameters.Get(name) == nil {
+		if t.Parameters.Get(name) == nil && setting.Key != nil {
 			problem := diag.Error(setting.Key.Range(), "Unknown parameter", "%s", unknownParameter(t, name))
-			if setting.Stray {
+			if setting.Stray || direct.Len() > 0 { // Heat looks at all of a file only if nothing comes before it
 				problem = expr.Soften(problem, "It is ignored.")
 			}
 			diags = append(diags, problem...)

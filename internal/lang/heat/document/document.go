@@ -134,6 +134,13 @@ func ParseYAML(name string, data []byte) *File {
 	return f
 }
 
+// Decode returns a file's text as UTF-8, without a byte order mark.
+func Decode(data []byte) []byte {
+	// Neither decoder can fail: each replaces what it cannot read, or passes it on.
+	text, _, _ := transform.Bytes(xunicode.BOMOverride(transform.Nop), data)
+	return text
+}
+
 func open(name string, data []byte) (*File, bool) {
 	f := &File{Name: name}
 	if len(data) > MaxBytes {
@@ -141,8 +148,7 @@ func open(name string, data []byte) (*File, bool) {
 		f.Diags = diag.Error(f.Start(), "File too large", "The limit is %d MB.", MaxBytes>>20)
 		return f, false
 	}
-	// Neither decoder can fail: each replaces what it cannot read, or passes it on.
-	f.Text, _, _ = transform.Bytes(xunicode.BOMOverride(transform.Nop), data)
+	f.Text = Decode(data)
 	f.positions = locate(f.Text)
 	if !utf8.Valid(f.Text) {
 		at := bytes.IndexRune(f.Text, utf8.RuneError)

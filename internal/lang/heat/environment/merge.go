@@ -40,10 +40,14 @@ type merger struct {
 	check      document.Checker
 }
 
-// Merge lays files over each other in order. typeOf returns "" for a parameter that no template declares.
-func Merge(files []*File, typeOf func(parameter string) schema.Type) (*Environment, hcl.Diagnostics) {
+// Merge lays files over each other in order, and their parameters over those given first.
+// typeOf returns "" for a parameter that no template declares.
+func Merge(first map[string]string, files []*File, typeOf func(parameter string) schema.Type) (*Environment, hcl.Diagnostics) {
 	env := &Environment{Parameters: map[string]Setting{}, Defaults: map[string]Setting{}, Registry: newRegistry(files)}
 	m := merger{typeOf: typeOf, strategies: map[string]string{}}
+	for name, text := range first {
+		env.Parameters[name] = Setting{Value: value.String(text)}
+	}
 	for _, f := range files {
 		m.section(env.Parameters, f.Parameters, f.strategies.Value())
 		m.section(env.Defaults, f.Defaults, f.strategies.Value())

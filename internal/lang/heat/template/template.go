@@ -89,7 +89,8 @@ func IsFileName(typ string) bool {
 
 // MayBe reports, without parsing, whether data could be a template.
 func MayBe(data []byte) bool {
-	return bytes.Contains(data, []byte(expr.HOTKey)) || bytes.Contains(data, []byte("TemplateFormatVersion"))
+	text := document.Decode(data)
+	return bytes.Contains(text, []byte(expr.HOTKey)) || bytes.Contains(text, []byte("TemplateFormatVersion"))
 }
 
 type parser struct {
