@@ -15,6 +15,7 @@ import (
 	"hearth/internal/heat/value"
 	"hearth/internal/lang/heat"
 	"hearth/internal/lang/terraform/config"
+	"hearth/internal/lang/terraform/expr"
 	"hearth/internal/plan"
 	"hearth/internal/render"
 	"hearth/internal/stack"
@@ -101,7 +102,7 @@ func (t *template) evaluator(_ context.Context, s *subject, p *plan.Plan) (evalu
 		diags = append(diags, failedOutputs(s.State())...)
 	}
 	return evaluator{
-		value:   func(e hcl.Expression) (cty.Value, hcl.Diagnostics) { return e.Value(scope) },
+		value:   func(e hcl.Expression) (cty.Value, hcl.Diagnostics) { return expr.Eval(e, scope) },
 		context: func(hcl.Expression) *hcl.EvalContext { return scope },
 	}, diags
 }

@@ -62,7 +62,7 @@ func (s *session) usable(run *testfile.Run, declared map[string]*config.Variable
 
 func (v *variables) assign(attrs hcl.Attributes, declared map[string]*config.Variable) (diags hcl.Diagnostics) {
 	for name, attr := range attrs {
-		value, more := attr.Expr.Value(v.scope)
+		value, more := expr.Eval(attr.Expr, v.scope)
 		v.given[name], diags = value, append(diags, more...)
 	}
 	v.expose(declared)

@@ -76,7 +76,7 @@ func Load(loader *config.Loader, name string) (*File, hcl.Diagnostics) {
 		// Running in order, as Hearth does within a file, is always allowed.
 		d.flag(d.content(settings.Body, []string{"parallel"}).Attributes["parallel"], false)
 	}
-	f.Variables, f.Defaults, f.Overrides = d.variables(content), d.defaults(content), d.overrides(content)
+	f.Variables, f.Defaults, f.Overrides = d.variables(content), d.defaults(content), d.overrides(content, false)
 	for _, block := range slices.Concat(content.Blocks.OfType("provider"), content.Blocks.OfType("mock_provider")) {
 		p := d.provider(block)
 		if other := f.Providers[p.ProviderName]; other != nil {

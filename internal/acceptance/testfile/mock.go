@@ -103,7 +103,7 @@ func (d *decoder) mockContent(content *hcl.BodyContent, m *Mock) {
 			m.Defaults[Kind{addr.Mode(mode), block.Labels[0]}] = d.answer(inner, "defaults", m.Late)
 		}
 	}
-	m.Overrides = slices.Concat(d.overrides(content), m.Overrides)
+	m.Overrides = slices.Concat(d.overrides(content, m.Late), m.Overrides)
 }
 
 func (d *decoder) late(content *hcl.BodyContent, usual bool) bool {
@@ -121,7 +121,8 @@ func (d *decoder) answer(content *hcl.BodyContent, name string, late bool) Answe
 	return a
 }
 
-func (d *decoder) overrides(content *hcl.BodyContent) (all []*Override) {
+// overrides decodes the override blocks. late is for those that do not say.
+func (d *decoder) overrides(content *hcl.BodyContent, late bool) (all []*Override) {
 	for _, block := range content.Blocks {
 		kind, ok := strings.CutPrefix(block.Type, "override_")
 		if !ok {
@@ -135,7 +136,7 @@ func (d *decoder) overrides(content *hcl.BodyContent) (all []*Override) {
 		if inner.Attributes["target"] == nil {
 			continue
 		}
-		o := &Override{d.address(inner.Attributes["target"].Expr), d.answer(inner, values, false), kind == "module"}
+		o := &Override{d.address(inner.Attributes["target"].Expr), d.answer(inner, values, late), kind == "module"}
 		if o.Target != "" && kindOf(o.Target) != kind {
 			d.errorf(o.Range, "Invalid override target", "%s cannot be the target of %s; use override_%s.", o.Target, block.Type, kindOf(o.Target))
 		}
