@@ -20,6 +20,7 @@ import (
 
 	"hearth/internal/addr"
 	"hearth/internal/diag"
+	"hearth/internal/hclnest"
 	"hearth/internal/state/durable"
 )
 
@@ -65,6 +66,9 @@ func Read(path string) (File, hcl.Diagnostics) {
 }
 
 func parse(source []byte, path string) (File, hcl.Diagnostics) {
+	if diags := hclnest.Check(path, source); diags != nil {
+		return nil, diags
+	}
 	syntax, diags := hclsyntax.ParseConfig(source, path, hcl.InitialPos)
 	if diags.HasErrors() {
 		return nil, diags

@@ -87,7 +87,7 @@ func (in *Installer) Resolver(ctx context.Context) config.Resolver {
 func (in *Installer) install(ctx context.Context, req config.Request) (config.ManifestEntry, error) {
 	entry := config.ManifestEntry{Key: req.Key, Source: req.Source}
 	if config.IsLocal(req.Source) {
-		entry.Dir = path.Join(req.Parent.Dir, strings.ReplaceAll(req.Source, `\`, "/"))
+		entry.Dir = req.LocalDir()
 		return entry, in.checkContained(req.Parent, entry.Dir)
 	}
 	if previous, ok := in.previous[req.Key]; ok && !in.Upgrade && config.SameSource(previous.Source, req.Source) && previous.Satisfies(req.Version) {

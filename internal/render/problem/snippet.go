@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hcled"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"hearth/internal/hclnest"
 	"hearth/internal/mark"
 	"hearth/internal/render"
 )
@@ -59,7 +60,7 @@ func (l *library) open(name string) *file {
 	for line := range bytes.Lines(f.text) {
 		f.starts = append(f.starts, f.starts[len(f.starts)-1]+len(line))
 	}
-	if ext := filepath.Ext(name); ext == ".tf" || ext == ".tofu" || ext == ".hcl" {
+	if ext := filepath.Ext(name); (ext == ".tf" || ext == ".tofu" || ext == ".hcl") && hclnest.Check(name, f.text) == nil {
 		f.parsed, _ = hclsyntax.ParseConfig(f.text, name, hcl.InitialPos)
 	}
 	if l.files == nil {

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"hearth/internal/diag"
+	"hearth/internal/hclnest"
 	"hearth/internal/state/backend/driver"
 )
 
@@ -187,6 +188,9 @@ func readSettings(path string) (hcl.Body, hcl.Diagnostics) {
 	if bytes.ContainsRune(data, '\r') && !bytes.ContainsRune(data, '\n') {
 		// HCL sees one line, which a leading comment would swallow whole.
 		return nil, diag.Error(nil, "Invalid -backend-config", "The lines of %s end in a bare carriage return. Save it with LF or CRLF.", path)
+	}
+	if diags := hclnest.Check(path, data); diags != nil {
+		return nil, diags
 	}
 	if strings.HasSuffix(path, ".json") {
 		file, diags := hcljson.Parse(data, path)

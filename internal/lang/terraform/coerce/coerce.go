@@ -1,10 +1,14 @@
-// Package coerce converts values as cty's convert does, but in linear time.
+// Package coerce converts and unifies as cty's convert does, but in linear time.
 //
-// To make a collection of a tuple or an object, cty compares the type of every
-// element with that of every other. Here that is left for elements that differ.
+// To make a collection, cty compares the type of every element with that of every
+// other. A type that repeats adds nothing to that, so here cty sees each only once.
 package coerce
 
 import (
+	"maps"
+	"slices"
+	"strconv"
+
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 )
@@ -18,38 +22,44 @@ func To(v cty.Value, want cty.Type) (cty.Value, error) {
 		return convert.Convert(v, want)
 	}
 	bare, marks := v.Unmark()
-	have := v.Type()
-	switch {
+	switch have := v.Type(); {
 	case have.IsObjectType() && want.IsObjectType():
 		v = withLargeAttributes(bare, want).WithMarks(marks)
-	case have.IsTupleType() && (want.IsListType() || want.IsSetType()), have.IsObjectType() && want.IsMapType():
-		if collection, ok := uniform(bare, want); ok {
+	case !IsLarge(bare) || have.IsMapType() && have.Equals(want.WithoutOptionalAttributesDeep()):
+	case have.IsTupleType() && (want.IsListType() || want.IsSetType()), have.IsListType() && want.IsSetType(), keyed(have) && want.IsMapType():
+		if collection, ok := collect(bare, want); ok {
 			return collection.WithMarks(marks), nil
 		}
 	}
 	return convert.Convert(v, want)
 }
 
-// Collection makes a list or a map of a large tuple or object whose elements have
-// one type. It returns any other value as it is.
-func Collection(v cty.Value) cty.Value {
-	if !v.IsKnown() || v.IsNull() {
+// IsLarge reports whether v has so many elements that cty's own way would be slow.
+func IsLarge(v cty.Value) bool {
+	v, _ = v.Unmark()
+	return v.IsKnown() && !v.IsNull() && v.CanIterateElements() && v.LengthInt() > few
+}
+
+// Loosen makes a tuple of a large list or set, and an object of a large map. What
+// changes the elements of those has no need to unify them afterwards.
+func Loosen(v cty.Value) cty.Value {
+	if !v.Type().IsCollectionType() || !IsLarge(v) {
 		return v
 	}
-	want := cty.List(cty.DynamicPseudoType)
-	if v.Type().IsObjectType() {
-		want = cty.Map(cty.DynamicPseudoType)
-	}
 	bare, marks := v.Unmark()
-	collection, _ := uniform(bare, want)
-	return collection.WithMarks(marks)
+	if v.Type().IsMapType() {
+		return cty.ObjectVal(bare.AsValueMap()).WithMarks(marks)
+	}
+	return cty.TupleVal(bare.AsValueSlice()).WithMarks(marks)
 }
+
+func keyed(t cty.Type) bool { return t.IsObjectType() || t.IsMapType() }
 
 // withLargeAttributes converts ahead of time the attributes that have many elements.
 func withLargeAttributes(object cty.Value, want cty.Type) cty.Value {
 	var attrs map[string]cty.Value
 	for name, have := range object.Type().AttributeTypes() {
-		if !want.HasAttribute(name) || !isLarge(have) {
+		if have.IsPrimitiveType() || !want.HasAttribute(name) || !IsLarge(object.GetAttr(name)) {
 			continue
 		}
 		if converted, err := To(object.GetAttr(name), want.AttributeType(name)); err == nil {
@@ -65,31 +75,111 @@ func withLargeAttributes(object cty.Value, want cty.Type) cty.Value {
 	return cty.ObjectVal(attrs)
 }
 
-func isLarge(t cty.Type) bool {
-	return t.IsTupleType() && t.Length() > few || t.IsObjectType() && len(t.AttributeTypes()) > few
-}
-
-// uniform makes the collection if there are many elements, and they all convert to one definite type.
-func uniform(v cty.Value, want cty.Type) (cty.Value, bool) {
-	if !isLarge(v.Type()) {
-		return v, false
-	}
-	elements, byKey := make([]cty.Value, 0, v.LengthInt()), map[string]cty.Value{}
-	for key, element := range v.Elements() {
-		element, err := To(element, want.ElementType())
-		if err != nil || element.Type().HasDynamicTypes() || len(elements) > 0 && !element.Type().Equals(elements[0].Type()) {
+// collect makes the collection, if its elements all convert to one type.
+func collect(v cty.Value, want cty.Type) (cty.Value, bool) {
+	elements, typ := v.AsValueSlice(), want.ElementType()
+	if typ.HasDynamicTypes() {
+		sample, err := convert.Convert(sampleOf(elements, want), want)
+		if err != nil || !sample.Type().IsCollectionType() {
 			return v, false
 		}
-		if elements = append(elements, element); want.IsMapType() {
-			byKey[key.AsString()] = element
+		typ = sample.Type().ElementType()
+	}
+	for i, element := range elements {
+		var err error
+		if elements[i], err = To(element, typ); err != nil || !elements[i].Type().Equals(elements[0].Type()) {
+			return v, false
 		}
 	}
 	switch {
-	case want.IsMapType():
-		return cty.MapVal(byKey), true
-	case want.IsSetType():
-		return cty.SetVal(elements), true
-	default:
+	case want.IsListType():
 		return cty.ListVal(elements), true
+	case want.IsSetType():
+		return setOf(elements), true
 	}
+	byKey := make(map[string]cty.Value, len(elements))
+	for key := range v.Elements() {
+		byKey[key.AsString()] = elements[len(byKey)]
+	}
+	return cty.MapVal(byKey), true
+}
+
+// setOf gives an unknown set in place of one with very many unknown elements, each of which cty would compare with all others.
+func setOf(elements []cty.Value) cty.Value {
+	const mostUnknown = 1000
+	if unknown := slices.DeleteFunc(slices.Clone(elements), cty.Value.IsKnown); len(unknown) <= mostUnknown {
+		return cty.SetVal(elements)
+	}
+	_, marks := cty.TupleVal(elements).UnmarkDeep()
+	return cty.UnknownVal(cty.Set(elements[0].Type())).Refine().NotNull().CollectionLengthLowerBound(1).NewValue().WithMarks(marks)
+}
+
+// sampleOf returns one element of each type, in a shape that converts to want.
+func sampleOf(elements []cty.Value, want cty.Type) cty.Value {
+	sample := onePerType(elements, cty.Value.Type)
+	if want.IsMapType() {
+		return cty.ObjectVal(numbered("", sample))
+	}
+	return cty.TupleVal(sample)
+}
+
+func onePerType[T any](all []T, typeOf func(T) cty.Type) (first []T) {
+	for _, item := range all {
+		if !slices.ContainsFunc(first, func(seen T) bool { return typeOf(seen).Equals(typeOf(item)) }) {
+			first = append(first, item)
+		}
+	}
+	return first
+}
+
+func numbered[T any](prefix string, items []T) map[string]T {
+	byName := make(map[string]T, len(items))
+	for i, item := range items {
+		byName[prefix+strconv.Itoa(i)] = item
+	}
+	return byName
+}
+
+// Unify returns the type that values of all the types convert to, or cty.NilType.
+func Unify(types ...cty.Type) cty.Type {
+	// Structures of one shape unify element by element. Others can only become a collection.
+	if slices.ContainsFunc(types, func(t cty.Type) bool { return !sameShape(t, types[0]) }) {
+		standIns := make([]cty.Type, len(types))
+		for i, t := range types {
+			standIns[i] = standIn(t, i, standIns[max(i-1, 0)])
+		}
+		if typ, _ := convert.UnifyUnsafe(standIns); typ.IsCollectionType() || typ == cty.NilType {
+			return typ
+		}
+	}
+	typ, _ := convert.UnifyUnsafe(types)
+	return typ
+}
+
+func sameShape(a, b cty.Type) bool {
+	if a.IsObjectType() && b.IsObjectType() {
+		return maps.EqualFunc(a.AttributeTypes(), b.AttributeTypes(), func(_, _ cty.Type) bool { return true })
+	}
+	return a.IsTupleType() && b.IsTupleType() && a.Length() == b.Length()
+}
+
+// standIn returns the i'th type with one element of each type, and of another shape than the one before.
+func standIn(t cty.Type, i int, before cty.Type) cty.Type {
+	itself := func(t cty.Type) cty.Type { return t }
+	switch {
+	case t.IsObjectType():
+		attrs := t.AttributeTypes()
+		types := make([]cty.Type, 0, len(attrs))
+		for _, name := range slices.Sorted(maps.Keys(attrs)) {
+			types = append(types, attrs[name])
+		}
+		return cty.Object(numbered(strconv.Itoa(i)+".", onePerType(types, itself)))
+	case t.IsTupleType():
+		types := onePerType(t.TupleElementTypes(), itself)
+		if before.IsTupleType() && before.Length() == len(types) && types != nil {
+			types = append(types, types[0])
+		}
+		return cty.Tuple(types)
+	}
+	return t
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"hearth/internal/diag"
+	"hearth/internal/hclnest"
 )
 
 // Flag is one -var, or one -var-file if File is set.
@@ -80,7 +82,8 @@ func (in Inputs) addFile(name string) hcl.Diagnostics {
 	if err != nil {
 		return diag.Error(nil, "Failed to read variables file", "The variables file %s could not be read: %s.", name, cause(err))
 	}
-	body, diags := Parse(name, source)
+	// A name such as /dev/fd/63 says nothing of the syntax, and the native one cannot start with a brace.
+	body, diags := parse(name, source, strings.HasSuffix(name, ".json") || !strings.HasSuffix(name, ".tfvars") && bytes.HasPrefix(bytes.TrimSpace(source), []byte("{")))
 	if diags.HasErrors() {
 		return diags
 	}
@@ -139,7 +142,7 @@ func (given input) parse(v *Variable) (value cty.Value, diags hcl.Diagnostics) {
 	default:
 		var e hcl.Expression
 		name := "<value for var." + v.Name + ">"
-		if diags = checkNesting(name, []byte(given.text)); diags == nil {
+		if diags = hclnest.Check(name, []byte(given.text)); diags == nil {
 			e, diags = hclsyntax.ParseExpression([]byte(given.text), name, hcl.InitialPos)
 		}
 		if !diags.HasErrors() {

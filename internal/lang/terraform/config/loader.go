@@ -28,15 +28,13 @@ import (
 	"golang.org/x/text/transform"
 
 	"hearth/internal/diag"
+	"hearth/internal/hclnest"
 )
 
 // Version is the OpenTofu release whose language this is. required_version is checked against it.
 const Version = "1.11.5"
 
-const (
-	maxFileSize = 64 << 20
-	maxNesting  = 2000
-)
+const maxFileSize = 64 << 20
 
 // Snapshot holds the files of a configuration by their slash-separated names. A
 // name that ends with a slash is a directory. Variable files are never in it.
@@ -230,12 +228,16 @@ func cause(err error) error {
 
 // Parse reads a file in the syntax that its name implies. The body is nil if there are errors.
 func Parse(name string, source []byte) (hcl.Body, hcl.Diagnostics) {
-	diags := checkNesting(name, source)
+	return parse(name, source, strings.HasSuffix(name, ".json"))
+}
+
+func parse(name string, source []byte, isJSON bool) (hcl.Body, hcl.Diagnostics) {
+	diags := hclnest.Check(name, source)
 	if diags.HasErrors() {
 		return nil, diags
 	}
 	var f *hcl.File
-	if strings.HasSuffix(name, ".json") {
+	if isJSON {
 		f, diags = json.Parse(source, name)
 	} else if bytes.ContainsRune(source, '\r') && !bytes.ContainsRune(source, '\n') {
 		// HCL would take it for one line, so a comment at the top would hide all the rest.
@@ -247,24 +249,4 @@ func Parse(name string, source []byte) (hcl.Body, hcl.Diagnostics) {
 		return nil, diags
 	}
 	return f.Body, diags
-}
-
-// checkNesting keeps the recursive parsers within their stack. It counts brackets
-// in strings too, which the limit leaves ample room for.
-func checkNesting(name string, source []byte) hcl.Diagnostics {
-	depth, line := 0, 1
-	for i, c := range source {
-		switch c {
-		case '\n':
-			line++
-		case ')', ']', '}':
-			depth = max(depth-1, 0)
-		case '(', '[', '{':
-			if depth++; depth > maxNesting {
-				at := hcl.Pos{Line: line, Column: 1, Byte: i}
-				return diag.Error(&hcl.Range{Filename: name, Start: at, End: at}, "Nesting too deep", "More than %d brackets are open here.", maxNesting)
-			}
-		}
-	}
-	return nil
 }

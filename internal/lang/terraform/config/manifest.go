@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -50,7 +51,7 @@ func (l *Loader) Installed(dataDir string) Resolver {
 	})
 	return func(req Request) (string, hcl.Diagnostics) {
 		if IsLocal(req.Source) {
-			return Manifest{}.resolve(req)
+			return l.localDir(req), nil
 		}
 		m, err := load()
 		if err != nil {
@@ -58,6 +59,24 @@ func (l *Loader) Installed(dataDir string) Resolver {
 		}
 		return m.resolve(req)
 	}
+}
+
+// linkPrefix sets apart, in a snapshot, where the links to local modules led.
+const linkPrefix = "link://"
+
+// localDir is Request.LocalDir, as it was when the snapshot was made.
+func (l *Loader) localDir(req Request) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	written := req.writtenDir()
+	if l.replaying {
+		return cmp.Or(string(l.files[linkPrefix+written]), written)
+	}
+	dir := req.LocalDir()
+	if dir != written {
+		l.files[linkPrefix+written] = []byte(dir)
+	}
+	return dir
 }
 
 // manifestName finds a snapshot's manifest even if the data directory has moved since.
@@ -74,7 +93,7 @@ func (l *Loader) manifestName(dataDir string) string {
 
 func (m Manifest) resolve(req Request) (string, hcl.Diagnostics) {
 	if IsLocal(req.Source) {
-		return path.Join(req.Parent.Dir, strings.ReplaceAll(req.Source, `\`, "/")), nil
+		return req.LocalDir(), nil
 	}
 	const advice = `Run "hearth init" to install all modules required by this configuration.`
 	i := slices.IndexFunc(m.Modules, func(e ManifestEntry) bool { return e.Key == req.Key })

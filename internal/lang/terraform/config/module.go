@@ -63,6 +63,8 @@ type moduleDecoder struct {
 	blocks       []*hcl.Block
 	named        map[blockName]*hcl.Block
 	requirements *hcl.Block
+	// cloud is a cloud block that no override has replaced with a backend.
+	cloud *hcl.Block
 	// unsupported holds the errors of required_version.
 	unsupported hcl.Diagnostics
 }
@@ -81,6 +83,9 @@ func decodeModule(files []*file) (*Module, hcl.Diagnostics) {
 	// A module for another version may use anything, so its other errors would mislead.
 	if d.unsupported != nil {
 		return d.Module, d.unsupported
+	}
+	if d.cloud != nil {
+		d.errorf(d.cloud.DefRange, "Unsupported cloud block", "Hearth cannot keep state in HCP Terraform or run there. Use a local, s3, http or pg backend.")
 	}
 	for _, block := range d.blocks {
 		d.declare(block)

@@ -41,6 +41,9 @@ var settingsSchema = &hcl.BodySchema{
 func (d *moduleDecoder) settings(block *hcl.Block, override bool) {
 	content := d.content(block.Body, settingsSchema)
 	if attr := content.Attributes["required_version"]; attr != nil {
+		if override {
+			d.unsupported = nil
+		}
 		if wanted := d.constraint(d.text(attr), attr.Expr.Range()); !wanted.Check(version.Must(version.NewVersion(Version))) {
 			d.unsupported = append(d.unsupported, diag.Error(&attr.Range, "Unsupported Terraform Core version", "This configuration requires version %s, and Hearth implements the language of OpenTofu %s.", wanted, Version)...)
 		}
@@ -54,14 +57,16 @@ func (d *moduleDecoder) settings(block *hcl.Block, override bool) {
 	for _, inner := range content.Blocks {
 		switch inner.Type {
 		case "cloud":
-			d.errorf(inner.DefRange, "Unsupported cloud block", "Hearth cannot keep state in HCP Terraform or run there. Use a local, s3, http or pg backend.")
+			d.cloud = inner
 		case "encryption":
 			d.errorf(inner.DefRange, "Unsupported state encryption", "Hearth cannot read or write encrypted state and plans. Decrypt the state with OpenTofu, and remove the encryption block.")
 		case "backend":
 			if d.Backend != nil && !override {
 				d.errorf(inner.DefRange, "Duplicate backend configuration", "A module may have only one backend configuration. The backend was previously configured at %s.", d.Backend.Range)
 			}
-			d.Backend = &Backend{inner.Labels[0], inner.Body, inner.DefRange}
+			if d.Backend = (&Backend{inner.Labels[0], inner.Body, inner.DefRange}); override {
+				d.cloud = nil
+			}
 		case "provider_meta":
 			if d.ProviderMeta[inner.Labels[0]] != nil && !override {
 				d.errorf(inner.DefRange, "Duplicate provider_meta block", "A provider may have only one provider_meta block in a module.")

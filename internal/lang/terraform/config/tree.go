@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,6 +42,22 @@ type Request struct {
 	Source, Version string
 	Parent          *Tree
 	Range           hcl.Range
+}
+
+// LocalDir returns where a local source leads. As in the peers, it follows links to a
+// folder, so that path.module and the module's own sources start from the real one.
+func (req Request) LocalDir() string {
+	dir := req.writtenDir()
+	if info, err := os.Stat(dir); err == nil && info.IsDir() && !req.Parent.Downloaded() {
+		if target, err := filepath.EvalSymlinks(dir); err == nil {
+			return filepath.ToSlash(target)
+		}
+	}
+	return dir
+}
+
+func (req Request) writtenDir() string {
+	return path.Join(req.Parent.Dir, strings.ReplaceAll(req.Source, `\`, "/"))
 }
 
 // Resolver returns the directory of a module. It is asked about every call, callers first.

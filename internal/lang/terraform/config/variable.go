@@ -71,7 +71,7 @@ func (v *Variable) Take(given Value, blame hcl.Range) (cty.Value, hcl.Diagnostic
 
 func (v *Variable) convert(given cty.Value) (cty.Value, error) {
 	if v.defaults != nil && !given.IsNull() {
-		given = v.defaults.Apply(given)
+		given = v.defaults.Apply(coerce.Loosen(given))
 	}
 	return coerce.To(given, v.Constraint)
 }

@@ -1,7 +1,9 @@
 package expr
 
 import (
+	"maps"
 	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -113,13 +115,9 @@ func indexKeys(table cty.Value) narrower {
 	} else if !table.Type().IsObjectType() {
 		return nil
 	}
-	// One entry always stays, to carry the element type and any unknown, which makes every result unknown.
-	entries, witness := table.AsValueMap(), ""
-	for name, v := range entries {
-		if witness = name; !v.IsWhollyKnown() {
-			break
-		}
-	}
+	// One entry always stays, to carry the element type.
+	entries := table.AsValueMap()
+	witness := slices.Min(slices.Collect(maps.Keys(entries)))
 	return func(key cty.Value) (small, smallKey cty.Value, ok bool) {
 		name, err := convert.Convert(key, cty.String)
 		if err != nil {

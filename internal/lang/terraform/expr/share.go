@@ -9,8 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-
-	"hearth/internal/lang/terraform/coerce"
 )
 
 // memoName is not an identifier, so no expression can refer to it.
@@ -118,9 +116,7 @@ func (l loop) shareParts(e hclsyntax.Expression) hclsyntax.Expression {
 	case *hclsyntax.BinaryOpExpr:
 		return edited(e, func(c *hclsyntax.BinaryOpExpr) { c.LHS, c.RHS = l.share(e.LHS), l.share(e.RHS) })
 	case *hclsyntax.ConditionalExpr:
-		return edited(e, func(c *hclsyntax.ConditionalExpr) {
-			c.Condition, c.TrueResult, c.FalseResult = l.share(e.Condition), l.branch(e.TrueResult, e.FalseResult), l.branch(e.FalseResult, e.TrueResult)
-		})
+		return l.conditional(e)
 	case *hclsyntax.TupleConsExpr:
 		return edited(e, func(c *hclsyntax.TupleConsExpr) { c.Exprs = l.shareAll(e.Exprs) })
 	case *hclsyntax.ObjectConsExpr:
@@ -153,50 +149,9 @@ func (l loop) shareParts(e hclsyntax.Expression) hclsyntax.Expression {
 	}
 }
 
-// branch shares one result of a conditional. Opposite [] or {}, HCL would make a
-// collection of it in quadratic time, so it is made one beforehand.
-func (l loop) branch(e, other hclsyntax.Expression) hclsyntax.Expression {
-	tuple, isTuple := other.(*hclsyntax.TupleConsExpr)
-	object, isObject := other.(*hclsyntax.ObjectConsExpr)
-	if empty := isTuple && len(tuple.Exprs) == 0 || isObject && len(object.Items) == 0; !empty {
-		return l.share(e)
-	}
-	// The parentheses keep e itself in sight of whatever walks the expression.
-	whole := func(e hclsyntax.Expression) hclsyntax.Expression {
-		return &collected{&hclsyntax.ParenthesesExpr{Expression: e, SrcRange: e.Range()}, isTuple}
-	}
-	if len(l) > 0 && l.invariant(e) {
-		return &shared{whole(loop(nil).share(e))}
-	}
-	return whole(l.share(e))
-}
-
-// collected turns a large tuple into a list, or else a large object into a map.
-type collected struct {
-	hclsyntax.Expression
-	tuple bool
-}
-
-func (c *collected) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	v, diags := c.Expression.Value(ctx)
-	if v.Type().IsTupleType() == c.tuple {
-		v = coerce.Collection(v)
-	}
-	return v, diags
-}
-
 // shared is a part that is evaluated once.
 type shared struct{ hclsyntax.Expression }
 
-type result struct {
-	value cty.Value
-	diags hcl.Diagnostics
-}
-
 func (s *shared) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	r := once(ctx, s, func() (r result) {
-		r.value, r.diags = s.Expression.Value(ctx)
-		return r
-	})
-	return r.value, slices.Clip(r.diags)
+	return once(ctx, s, func() *evaluated { return evaluate(s.Expression, ctx) }).Value(ctx)
 }

@@ -1,4 +1,4 @@
-package expr
+package expr_test
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"hearth/internal/lang/terraform/expr"
 	"hearth/internal/lang/terraform/funcs"
 	"hearth/internal/mark"
 )
@@ -53,17 +54,22 @@ func TestSharingChangesNoResult(t *testing.T) {
 	for _, source := range []string{
 		`element(big, key)`, `lookup(big, key)`, `lookup(big, key, "default")`, `lookup(big, key, null)`, `lookup(big, key, [])`, `contains(big, key)`,
 		`key == "3" ? big : []`, `key == "3" ? {} : big`, `key == "3" ? [for x in big : { a = x }] : []`,
+		`key == "3" ? big : [key]`, `key == "3" ? { a = key } : big`, `key == "3" ? big : tolist([1])`, `key == "3" ? toset(["a"]) : big`, `key == "3" ? big : big`, `key == "3" ? big : big.absent`,
 		`try(big[key], length(big))`, `[for key in [key, 1] : [key, length(big)]]`, `"${length(big)}-${key}"`, `[for big in [[key]] : element(big, 0)]`,
 		`{ (key) = big[*], key = -length(big) }`, `"%{for x in [key]}${x}${length(big)}%{endfor}"`,
 	} {
 		plain := parse(t, source)
-		sharing := Share(plain, []string{"key"})
+		sharing := expr.Share(plain, []string{"key"})
 		for _, element := range odd {
 			for _, big := range collections(element) {
-				ctx := NewContext(functions, map[string]cty.Value{"big": big})
+				ctx := expr.NewContext(functions, map[string]cty.Value{"big": big})
 				for _, key := range keys {
 					want, wantDiags := plain.Value(withKey(ctx, key))
 					got, gotDiags := sharing.Value(withKey(ctx, key))
+					if bare, marks := got.Unmark(); !bare.IsKnown() && !want.IsKnown() && bare.Type().IsCollectionType() { // it may know more of the length
+						got = cty.UnknownVal(bare.Type()).WithMarks(marks)
+						want = cty.UnknownVal(want.Type()).WithSameMarks(want)
+					}
 					if len(gotDiags) != len(wantDiags) || !wantDiags.HasErrors() && !got.RawEquals(want) {
 						t.Fatalf("%s with key %#v and %#v:\ngot  %#v %v\nwant %#v %v", source, key, big, got, gotDiags, want, wantDiags)
 					}
@@ -90,7 +96,7 @@ func TestSharedPartsRunOnce(t *testing.T) {
 				return cty.StringVal("done"), nil
 			},
 		})
-		e, ctx := Share(parse(t, source), []string{"key"}), NewContext(&hcl.EvalContext{Functions: table}, map[string]cty.Value{})
+		e, ctx := expr.Share(parse(t, source), []string{"key"}), expr.NewContext(&hcl.EvalContext{Functions: table}, map[string]cty.Value{})
 		for i := range int64(3) {
 			if _, diags := e.Value(withKey(ctx, cty.NumberIntVal(i))); diags.HasErrors() {
 				t.Fatal(diags)

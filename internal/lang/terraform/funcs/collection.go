@@ -3,6 +3,9 @@ package funcs
 import (
 	"errors"
 	"fmt"
+	"slices"
+
+	"hearth/internal/lang/terraform/coerce"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -19,20 +22,21 @@ func collectionFunctions() table {
 	sized := anything("value")
 	sized.AllowNull = false
 	return table{
-		"alltrue":   returning(cty.Bool, bools, allTrue),
-		"anytrue":   returning(cty.Bool, bools, anyTrue),
-		"coalesce":  coalesce(),
-		"contains":  returning(cty.Bool, search, stdlib.ContainsFunc.Call),
-		"distinct":  distinct(),
-		"index":     returning(cty.Number, search, index),
-		"length":    returning(cty.Number, []function.Parameter{sized}, length),
-		"list":      retired("list", "tolist([ ... ])"),
-		"lookup":    lookup(),
-		"map":       retired("map", "tomap({ ... })"),
-		"matchkeys": matchKeys(),
-		"one":       one(),
-		"sum":       returning(cty.Number, []function.Parameter{list}, sum),
-		"transpose": returning(lists, []function.Parameter{param("values", lists)}, transpose),
+		"alltrue":    returning(cty.Bool, bools, allTrue),
+		"anytrue":    returning(cty.Bool, bools, anyTrue),
+		"coalesce":   coalesce(),
+		"contains":   returning(cty.Bool, search, stdlib.ContainsFunc.Call),
+		"distinct":   distinct(),
+		"index":      returning(cty.Number, search, index),
+		"length":     returning(cty.Number, []function.Parameter{sized}, length),
+		"list":       retired("list", "tolist([ ... ])"),
+		"lookup":     lookup(),
+		"map":        retired("map", "tomap({ ... })"),
+		"matchkeys":  matchKeys(),
+		"one":        one(),
+		"setproduct": setProduct(),
+		"sum":        returning(cty.Number, []function.Parameter{list}, sum),
+		"transpose":  returning(lists, []function.Parameter{param("values", lists)}, transpose),
 	}
 }
 
@@ -81,7 +85,7 @@ func coalesce() function.Function {
 		},
 		Impl: func(args []cty.Value, ty cty.Type) (cty.Value, error) {
 			for i, arg := range args {
-				v, err := convert.Convert(arg, ty)
+				v, err := coerce.To(arg, ty)
 				switch {
 				case err != nil:
 					return cty.NilVal, function.NewArgError(i, err)
@@ -101,7 +105,7 @@ func unify(values []cty.Value, complaint string) (cty.Type, error) {
 	for i, v := range values {
 		types[i] = v.Type()
 	}
-	if ty, _ := convert.UnifyUnsafe(types); ty != cty.NilType {
+	if ty := coerce.Unify(types...); ty != cty.NilType {
 		return ty, nil
 	}
 	return cty.NilType, errors.New(complaint)
@@ -248,8 +252,9 @@ func matchKeys() function.Function {
 				return cty.NilVal, err
 			}
 			var found []cty.Value
+			wanted := search.AsValueSet()
 			for i, key := range keys.Elements() {
-				if search.HasElement(key).True() {
+				if wanted.Has(key) {
 					found = append(found, values.Index(i))
 				}
 			}
@@ -285,6 +290,26 @@ func one() function.Function {
 			default:
 				return cty.NilVal, tooMany
 			}
+		},
+	})
+}
+
+// setProduct differs from cty's in taking linear time over a long tuple.
+func setProduct() function.Function {
+	return function.New(&function.Spec{
+		VarParam: new(anything("sets")),
+		Type:     function.StaticReturnType(cty.DynamicPseudoType),
+		Impl: func(given []cty.Value, _ cty.Type) (cty.Value, error) {
+			args := slices.Clone(given)
+			for i, arg := range args {
+				if !arg.Type().IsTupleType() || !coerce.IsLarge(arg) {
+					continue
+				}
+				if list, err := coerce.To(arg, cty.List(cty.DynamicPseudoType)); err == nil {
+					args[i] = list
+				}
+			}
+			return stdlib.SetProductFunc.Call(args)
 		},
 	})
 }

@@ -11,7 +11,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"hearth/internal/hclnest"
+
+	yaml "github.com/zclconf/go-cty-yaml"
+	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
 )
@@ -25,11 +30,27 @@ func encodingFunctions() table {
 		"base64encode":     onString("str", infallible(toBase64)),
 		"base64gunzip":     onString("str", gunzip),
 		"base64gzip":       onString("str", gzipped),
+		"jsondecode":       shallow(stdlib.JSONDecodeFunc),
 		"textdecodebase64": onStrings(decodeText, "source", "encoding"),
 		"textencodebase64": onStrings(encodeText, "string", "encoding"),
 		"urldecode":        onString("str", url.QueryUnescape),
 		"urlencode":        onString("str", infallible(url.QueryEscape)),
+		"yamldecode":       shallow(yaml.YAMLDecodeFunc),
 	}
+}
+
+// shallow returns decode with a limit on nesting, past which it would overflow the stack or take hours.
+func shallow(decode function.Function) function.Function {
+	return function.New(&function.Spec{
+		Params: decode.Params(),
+		Type:   function.StaticReturnType(cty.DynamicPseudoType),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			if hclnest.Check("", []byte(args[0].AsString())) != nil {
+				return cty.NilVal, function.NewArgErrorf(0, "more than %d brackets are open at once", hclnest.Limit)
+			}
+			return decode.Call(args)
+		},
+	})
 }
 
 func toBase64(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }

@@ -16,15 +16,12 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 )
 
-// directory is Options.Dir and Options.Files.
-type directory struct {
-	path string
-	kept map[string][]byte
-}
+// directory is the working directory, with Options.Files laid over it.
+type directory struct{ kept map[string][]byte }
 
 func (d directory) functions() table {
 	all := table{
-		"abspath":    onString("path", d.absolute),
+		"abspath":    onString("path", absolute),
 		"basename":   onString("path", infallible(filepath.Base)),
 		"dirname":    onString("path", infallible(filepath.Dir)),
 		"pathexpand": onString("path", homedir.Expand),
@@ -42,25 +39,18 @@ func (d directory) functions() table {
 	return all
 }
 
-func (d directory) join(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Clean(filepath.Join(d.path, path))
-}
-
-func (d directory) resolve(path string) (string, error) {
+func resolve(path string) (string, error) {
 	expanded, err := homedir.Expand(path)
-	return d.join(expanded), err
+	return filepath.Clean(expanded), err
 }
 
-func (d directory) absolute(path string) (string, error) {
-	abs, err := filepath.Abs(d.join(path))
+func absolute(path string) (string, error) {
+	abs, err := filepath.Abs(path)
 	return filepath.ToSlash(abs), err
 }
 
 func (d directory) read(path string, consume func(io.Reader) (string, error)) (string, error) {
-	resolved, err := d.resolve(path)
+	resolved, err := resolve(path)
 	if err != nil {
 		return "", err
 	}
@@ -91,7 +81,7 @@ func (d directory) text(path string) (string, error) {
 }
 
 func (d directory) exists(args []cty.Value) (cty.Value, error) {
-	path, err := d.resolve(args[0].AsString())
+	path, err := resolve(args[0].AsString())
 	if err != nil {
 		return cty.NilVal, function.NewArgError(0, err)
 	}
@@ -111,7 +101,7 @@ func (d directory) exists(args []cty.Value) (cty.Value, error) {
 }
 
 func (d directory) glob(args []cty.Value) (cty.Value, error) {
-	base, err := d.resolve(args[0].AsString())
+	base, err := resolve(args[0].AsString())
 	if err != nil {
 		return cty.NilVal, function.NewArgError(0, err)
 	}

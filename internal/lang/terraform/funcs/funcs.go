@@ -17,8 +17,6 @@ import (
 
 // Options say what the functions of one walk may see.
 type Options struct {
-	// Dir is what relative paths start from. Empty means the working directory.
-	Dir string
 	// Files, by their cleaned slash-separated paths, hide those on the disk.
 	Files map[string][]byte
 	// Impure lets timestamp, uuid and bcrypt answer. Without it they are unknown.
@@ -35,7 +33,7 @@ type table = map[string]function.Function
 // walk and share it. The caller may add functions before the first call, and
 // templates then see them too.
 func Table(o Options) map[string]function.Function {
-	all, dir := maps.Clone(pure()), directory{o.Dir, o.Files}
+	all, dir := maps.Clone(pure()), directory{o.Files}
 	register(all, dir.functions())
 	register(all, (&templates{dir: dir, functions: all}).outermost())
 
@@ -95,7 +93,6 @@ func libraryFunctions() table {
 		"formatlist":      stdlib.FormatListFunc,
 		"indent":          stdlib.IndentFunc,
 		"join":            stdlib.JoinFunc,
-		"jsondecode":      stdlib.JSONDecodeFunc,
 		"jsonencode":      stdlib.JSONEncodeFunc,
 		"keys":            stdlib.KeysFunc,
 		"log":             stdlib.LogFunc,
@@ -110,7 +107,6 @@ func libraryFunctions() table {
 		"regexall":        stdlib.RegexAllFunc,
 		"reverse":         stdlib.ReverseListFunc,
 		"setintersection": stdlib.SetIntersectionFunc,
-		"setproduct":      stdlib.SetProductFunc,
 		"setsubtract":     stdlib.SetSubtractFunc,
 		"setunion":        stdlib.SetUnionFunc,
 		"signum":          stdlib.SignumFunc,
@@ -127,7 +123,6 @@ func libraryFunctions() table {
 		"trimsuffix":      stdlib.TrimSuffixFunc,
 		"upper":           stdlib.UpperFunc,
 		"values":          stdlib.ValuesFunc,
-		"yamldecode":      yaml.YAMLDecodeFunc,
 		"yamlencode":      yaml.YAMLEncodeFunc,
 		"zipmap":          stdlib.ZipmapFunc,
 	}

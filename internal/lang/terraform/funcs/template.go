@@ -2,9 +2,13 @@ package funcs
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"strconv"
 	"sync"
+
+	"hearth/internal/hclnest"
+	"hearth/internal/lang/terraform/expr"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -18,7 +22,7 @@ const defaultTemplateDepth = 1024
 type templates struct {
 	dir       directory
 	functions table
-	parsed    sync.Map // template → hclsyntax.Expression
+	parsed    sync.Map // template → hcl.Expression
 }
 
 type template struct{ name, text string }
@@ -61,16 +65,20 @@ func (t *templates) define(start func() *rendering) table {
 	}
 }
 
-func (t *templates) parse(source template) (hclsyntax.Expression, error) {
-	if expr, ok := t.parsed.Load(source); ok {
-		return expr.(hclsyntax.Expression), nil
+func (t *templates) parse(source template) (hcl.Expression, error) {
+	if e, ok := t.parsed.Load(source); ok {
+		return e.(hcl.Expression), nil
 	}
-	expr, diags := hclsyntax.ParseTemplate([]byte(source.text), source.name, hcl.InitialPos)
+	if diags := hclnest.CheckTemplate(source.name, []byte(source.text)); diags != nil {
+		return nil, diags
+	}
+	e, diags := hclsyntax.ParseTemplate([]byte(source.text), source.name, hcl.InitialPos)
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	t.parsed.Store(source, expr)
-	return expr, nil
+	shared := expr.Share(e, nil)
+	t.parsed.Store(source, shared)
+	return shared, nil
 }
 
 func (r *rendering) render(source template, vars cty.Value) (cty.Value, error) {
@@ -87,7 +95,7 @@ func (r *rendering) render(source template, vars cty.Value) (cty.Value, error) {
 	r.depth++
 	defer func() { r.depth-- }()
 
-	expr, err := r.parse(source)
+	e, err := r.parse(source)
 	if err != nil {
 		return cty.NilVal, err
 	}
@@ -95,10 +103,11 @@ func (r *rendering) render(source template, vars cty.Value) (cty.Value, error) {
 	ctx.Functions = table{}
 	register(ctx.Functions, r.define(func() *rendering { return r }))
 	bare, marks := vars.Unmark()
-	if ctx.Variables, err = templateVariables(bare, expr); err != nil {
+	variables, err := templateVariables(bare, e)
+	if err != nil {
 		return cty.NilVal, function.NewArgError(1, err)
 	}
-	result, diags := expr.Value(ctx)
+	result, diags := e.Value(expr.NewContext(ctx, variables))
 	switch {
 	case !diags.HasErrors():
 		return result.WithMarks(marks), nil
@@ -121,17 +130,18 @@ func templateDepth() (int, error) {
 	return depth, nil
 }
 
-func templateVariables(vars cty.Value, expr hcl.Expression) (map[string]cty.Value, error) {
+func templateVariables(vars cty.Value, e hcl.Expression) (map[string]cty.Value, error) {
 	if ty := vars.Type(); !ty.IsMapType() && !ty.IsObjectType() {
 		return nil, fmt.Errorf("must be a map, not %s", ty.FriendlyName())
 	}
-	values := vars.AsValueMap()
+	values := map[string]cty.Value{}
+	maps.Copy(values, vars.AsValueMap())
 	for name := range values {
 		if !hclsyntax.ValidIdentifier(name) {
 			return nil, fmt.Errorf("%q cannot name a template variable: use a letter, then letters, digits and underscores", name)
 		}
 	}
-	for _, reference := range expr.Variables() {
+	for _, reference := range e.Variables() {
 		if _, ok := values[reference.RootName()]; !ok {
 			return nil, fmt.Errorf("vars map does not contain key %q, referenced at %s", reference.RootName(), reference[0].SourceRange())
 		}
