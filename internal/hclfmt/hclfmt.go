@@ -16,7 +16,7 @@ import (
 
 // Format returns source in the canonical style. name is for diagnostics.
 func Format(name string, source []byte) ([]byte, hcl.Diagnostics) {
-	if _, diags := config.Parse(name, source); diags.HasErrors() {
+	if diags := config.Screen(name, source); diags.HasErrors() {
 		return nil, diags
 	}
 	file, diags := hclwrite.ParseConfig(source, name, hcl.InitialPos)

@@ -232,21 +232,26 @@ func Parse(name string, source []byte) (hcl.Body, hcl.Diagnostics) {
 }
 
 func parse(name string, source []byte, isJSON bool) (hcl.Body, hcl.Diagnostics) {
-	diags := hclnest.Check(name, source)
-	if diags.HasErrors() {
-		return nil, diags
-	}
 	var f *hcl.File
+	var diags hcl.Diagnostics
 	if isJSON {
-		f, diags = json.Parse(source, name)
-	} else if bytes.ContainsRune(source, '\r') && !bytes.ContainsRune(source, '\n') {
-		// HCL would take it for one line, so a comment at the top would hide all the rest.
-		diags = diag.Error(nil, "Unsupported line endings", "The lines of %s end with a carriage return alone. Save it with LF or CRLF line endings.", name)
-	} else {
+		if diags = hclnest.Check(name, source); diags == nil {
+			f, diags = json.Parse(source, name)
+		}
+	} else if diags = Screen(name, source); diags == nil {
 		f, diags = hclsyntax.ParseConfig(source, name, hcl.InitialPos)
 	}
 	if diags.HasErrors() {
 		return nil, diags
 	}
 	return f.Body, diags
+}
+
+// Screen refuses native syntax that HCL's parser would misread, or overflow its stack on.
+func Screen(name string, source []byte) hcl.Diagnostics {
+	if bytes.ContainsRune(source, '\r') && !bytes.ContainsRune(source, '\n') {
+		// HCL would take it for one line, so a comment at the top would hide all the rest.
+		return diag.Error(nil, "Unsupported line endings", "The lines of %s end with a carriage return alone. Save it with LF or CRLF line endings.", name)
+	}
+	return hclnest.Check(name, source)
 }
