@@ -3,8 +3,10 @@ package cli
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -18,12 +20,23 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 	go func() {
 		<-signals
 		cancel()
-		fmt.Fprintln(os.Stderr, "\nInterrupt received. Finishing the calls in flight and saving; interrupt again to stop at once.")
+		note("Interrupt received. Finishing the calls in flight and saving; interrupt again to stop at once.")
 		<-signals
-		fmt.Fprintln(os.Stderr, "\nTwo interrupts received. Stopped; the next run will settle the calls that were in flight.")
+		note("Two interrupts received. Stopped; the next run will settle the calls that were in flight.")
 		os.Exit(exitError)
 	}()
 	return ctx, cancel
+}
+
+// logsOnly says that the standard error is a structured log, which a plain line would break.
+var logsOnly atomic.Bool
+
+func note(text string) {
+	if logsOnly.Load() {
+		slog.Info(text)
+	} else {
+		fmt.Fprintln(os.Stderr, "\n"+text)
+	}
 }
 
 // surviveClosedPipe lets an apply finish when its reader has gone, as tee does

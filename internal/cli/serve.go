@@ -65,6 +65,7 @@ func serve(ctx context.Context, inv *invocation) hcl.Diagnostics {
 		options.Level = slog.LevelDebug
 	}
 	slog.SetDefault(slog.New(slog.NewJSONHandler(inv.stderr, options)))
+	logsOnly.Store(true)
 	surviveClosedPipe()
 
 	config := server.Config{Version: version(), Grace: inv.Duration("grace"), Limits: server.Limits{

@@ -100,7 +100,7 @@ func (p *performance) run(serving context.Context, report func(sqlstore.Stack)) 
 	case diags.HasErrors() && current.Err() != nil:
 		return nil
 	case diags.HasErrors():
-		err := exchange(p.Store, p.record).Cancel(serving)
+		err := exchange(p.session.Store(), p.record).Cancel(serving)
 		if err == nil {
 			err = p.setStatus(action+Failed, reason(diags))
 		}

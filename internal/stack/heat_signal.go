@@ -36,8 +36,12 @@ func (h Heat) providers(stack *heatStack) provider.Factory {
 	if h.service != nil {
 		h.Signals.Base = h.service.SignalBase
 	}
+	store := h.Store
+	if stack.session != nil {
+		store = stack.session.Store()
+	}
 	stack.guests = &signalled.Setting{
-		Exchange: exchange(h.Store, stack.record), Base: h.Signals.Base, Patience: h.Signals.Patience, API: h.service != nil,
+		Exchange: exchange(store, stack.record), Base: h.Signals.Base, Patience: h.Signals.Patience, API: h.service != nil,
 		ServerGone: func(ctx context.Context, id string) bool {
 			return len(stack.record.Bindings) > 0 && stack.serverGone(ctx, id)
 		},

@@ -42,12 +42,7 @@ func TestRealAgents(t *testing.T) {
   handle: {type: OS::Heat::WaitConditionHandle}
   ready: {type: OS::Heat::WaitCondition, depends_on: setup, properties: {handle: {get_resource: handle}, timeout: 600}}
 `, "[{get_attr: [setup, result]}, {get_attr: [ready, data]}]"), nil)
-	eventually(t, func() string {
-		if offered := sv.get("/software_deployments"); offered.str("software_deployments.#") != "2" {
-			return offered.text
-		}
-		return ""
-	})
+	sv.awaitDeployments("IN_PROGRESS", "IN_PROGRESS")
 	for server, collector := range map[string]string{"first": "cfn", "second": "request"} {
 		config := s.collect(collector, sv.get(stack+"/resources/"+server+"/metadata").Get("metadata.os-collect-config")).Get("deployments.0")
 		equal(t, config.Get("config").Str, "test 1 '<' 2 && echo é")

@@ -4,6 +4,7 @@ package server_test
 
 import (
 	"crypto/x509"
+	"encoding/json"
 	"encoding/pem"
 	. "net/http"
 	"net/http/httptest"
@@ -109,6 +110,11 @@ func TestOperatorsView(t *testing.T) {
 	contains(t, anyone.get(c.origin+"/metrics").text, `hearth_http_requests_total{route="POST /v1/{project}/stacks",code="201"} 1`)
 	check(t, c.signal(syscall.SIGTERM))
 	contains(t, c.log(), `"msg":"operation ended"`)
+	for line := range strings.Lines(c.log()) {
+		if !json.Valid([]byte(line)) {
+			t.Errorf("the log has a line that is not JSON: %s", line)
+		}
+	}
 
 	newSite(t, "HEARTH_TOKEN=short").refuses("at least 16 characters", "serve", "-listen=127.0.0.1:0")
 }

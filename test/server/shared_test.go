@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -98,12 +99,26 @@ func TestServersAreKilled(t *testing.T) {
 	})
 }
 
+// awaitDeployments returns the project's deployments once they have those statuses, oldest first.
+func (c client) awaitDeployments(statuses ...string) (r reply) {
+	c.Helper()
+	eventually(c, func() string {
+		if r = c.get("/software_deployments"); !slices.Equal(r.list("software_deployments.#.status"), statuses) {
+			return r.text
+		}
+		return ""
+	})
+	return r
+}
+
 func TestPausedServerWritesNothing(t *testing.T) {
 	t.Parallel()
 	s, cloud := sharedSite(t)
 	sleeper := s.serve("-keystone")
 	path := sleeper.as(owner, "ours").create("web", slowNetworks, object{"environment": "resource_registry: {resources: {late: {hooks: pre-create}}}"})
 	sleeper.as(owner, "ours").awaitEvent(path, "late", "CREATE paused until Hook pre-create is cleared")
+	deployed := sleeper.as(owner, "ours").create("deployed", deploying(script+"  after: {type: OS::Heat::SoftwareDeployment, depends_on: setup, properties: {server: {get_resource: first}}}", "x"), nil)
+	sleeper.as(owner, "ours").awaitDeployments("IN_PROGRESS")
 	check(t, sleeper.process.Process.Signal(syscall.SIGSTOP))
 	paused := time.Now()
 
@@ -112,8 +127,10 @@ func TestPausedServerWritesNothing(t *testing.T) {
 	c.await(path, "CREATE_COMPLETE")
 	t.Logf("another server finished the stack %s after the pause", time.Since(paused).Round(time.Second))
 	before := c.get(path + "/events").text
+	c.expect(http.StatusOK, http.MethodPost, deployed+"/resources/setup/signal", nil)
+	offered := c.awaitDeployments("COMPLETE", "IN_PROGRESS")
 
-	// It wakes to a cleared hook, and a network that it has yet to make.
+	// It wakes to a cleared hook, a network that it has yet to make, and a deployment that is no longer its to fail.
 	check(t, sleeper.process.Process.Signal(syscall.SIGCONT))
 	eventually(t, func() string {
 		if text := sleeper.get(sleeper.origin + "/metrics").text; !strings.Contains(text, "hearth_stacks_in_hand 0") {
@@ -123,6 +140,7 @@ func TestPausedServerWritesNothing(t *testing.T) {
 	})
 	contains(t, sleeper.log(), "no longer holds the lock")
 	equal(t, c.get(path+"/events").text, before)
+	equal(t, c.get("/software_deployments").text, offered.text)
 	c.await(path, "CREATE_COMPLETE")
 	cloud.look(func() { equal(t, len(cloud.makers["web-late"]), 1) })
 }

@@ -111,7 +111,7 @@ func storeOnly(context.Context, *native.Change) error { return nil }
 func secret(text string) value.Value { return value.String(text).Sensitive() }
 
 var (
-	errInterrupted = errors.New("interrupted while waiting for a signal; the next run goes on waiting")
+	errInterrupted = errors.New("interrupted while waiting for a signal")
 	errTimedOut    = errors.New("timed out")
 )
 
@@ -128,7 +128,11 @@ func (s *Setting) await(ctx context.Context, limit time.Duration, check func() (
 	go func() {
 		select {
 		case <-provider.Stopping(ctx):
-			stop(errInterrupted)
+			if s.API { // where a cancel or a timeout ends the wait for good
+				stop(errInterrupted)
+			} else {
+				stop(fmt.Errorf("%w; the next run goes on waiting", errInterrupted))
+			}
 		case <-waiting.Done():
 		}
 	}()

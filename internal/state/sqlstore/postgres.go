@@ -15,7 +15,7 @@ type postgresName string
 
 func openPostgres(url string) (*Store, error) {
 	db, name, err := postgres.Open(url)
-	return &Store{db: db, dialect: postgresName(name)}, err
+	return &Store{database: &database{db: db, dialect: postgresName(name)}}, err
 }
 
 func (p postgresName) String() string { return string(p) }

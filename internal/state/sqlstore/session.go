@@ -125,6 +125,18 @@ func (s *Session) transact(f func(*sql.Tx) error) error {
 	})
 }
 
+// Store returns the store as the session's run should use it: once the lock is lost, it can no longer write documents or messages either.
+func (s *Session) Store() *Store { return &Store{s.store.database, s} }
+
+func (s *Session) change(f func(*sql.Tx) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.hold == nil {
+		return lock.ErrLost
+	}
+	return s.transact(f)
+}
+
 // fenced interprets a statement that affects a row only for the rightful writer.
 func fenced(result sql.Result, err error) error {
 	if err != nil {

@@ -48,7 +48,7 @@ func openSQLite(path string) (_ *Store, err error) {
 	db.SetMaxOpenConns(sqliteConnections)
 	db.SetMaxIdleConns(sqliteConnections)
 	db.SetConnMaxIdleTime(time.Minute)
-	return &Store{db: db, dialect: sqliteFile(path)}, nil
+	return &Store{database: &database{db: db, dialect: sqliteFile(path)}}, nil
 }
 
 func sqliteName(path string) string {

@@ -23,6 +23,12 @@ import (
 
 // Store is an open database of stacks. It is safe for concurrent use.
 type Store struct {
+	*database
+	// fence is set in what Session.Store returns.
+	fence *Session
+}
+
+type database struct {
 	db      *sql.DB
 	dialect dialect
 	key     atomic.Pointer[key]
@@ -132,8 +138,11 @@ func (s *Store) Ping(ctx context.Context) error {
 	return format.Check(version)
 }
 
-// change runs f in a transaction that holds no stack's lock.
+// change runs f in a transaction, which needs no stack's lock unless the store is a session's.
 func (s *Store) change(ctx context.Context, f func(*sql.Tx) error) error {
+	if s.fence != nil {
+		return s.fence.change(f)
+	}
 	if !s.dialect.shared() {
 		return s.turns.take(s.db, f)
 	}
