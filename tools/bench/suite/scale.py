@@ -1,7 +1,6 @@
 """How Hearth's cost grows with the work."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from . import heat, terraform
 from .measure import Bench, Cost, header, row, typical
@@ -20,12 +19,15 @@ def grow(bench: Bench, shapes: dict[str, tuple[Sequence[str], LifeCycle]], small
             row(shape, operation, f"{before:.2f}", f"{after:.2f}", f"{after / before:.2f}x", f"{b.megabytes:.0f}")
 
 
-def hcl_shape(bench: Bench, shape: str, size: int) -> list[Cost]:
-    return list(terraform.life_cycle(bench, bench.hearth, bench.env, shape, size, list(terraform.OPERATIONS)).values())
+def hcl_shape(bench: Bench, shape: str) -> tuple[Sequence[str], LifeCycle]:
+    operations = list(terraform.WHOLE)
+    if shape == "flat":
+        operations.insert(-1, "replace one with -target")
+    return operations, lambda size: list(terraform.life_cycle(bench, bench.hearth, bench.env, shape, size, operations).values())
 
 
 def linear(bench: Bench) -> None:
-    grow(bench, {"linked": (list(terraform.OPERATIONS), partial(hcl_shape, bench, "linked"))}, 1000, 10_000)
+    grow(bench, {"linked": hcl_shape(bench, "linked")}, 1000, 10_000)
 
 
 def scale(bench: Bench) -> None:
@@ -35,7 +37,5 @@ def scale(bench: Bench) -> None:
     def chain(size: int) -> list[Cost]:
         return heat.with_hearth(bench, bench.env | bench.private(), heat.chain(bench.folder(), size), {})
 
-    shapes: dict[str, tuple[Sequence[str], LifeCycle]] = {
-        shape: (list(terraform.OPERATIONS), partial(hcl_shape, bench, shape)) for shape in ("flat", "linked", "blocks", "modules")
-    }
+    shapes = {shape: hcl_shape(bench, shape) for shape in ("flat", "linked", "blocks", "modules")}
     grow(bench, shapes | {"group.yaml": (heat.OPERATIONS, group), "chain.sh": (heat.OPERATIONS, chain)}, 1000, 100_000)

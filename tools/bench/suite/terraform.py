@@ -15,7 +15,9 @@ OPERATIONS = {
     "apply": ["apply", "-auto-approve"],
     "no-op plan": ["plan", "-detailed-exitcode"],
     "destroy": ["destroy", "-auto-approve"],
+    "replace one with -target": ["apply", "-auto-approve", "-target=null_resource.b[0]", "-replace=null_resource.b[0]"],  # of flat
 }
+WHOLE = ["plan", "apply", "no-op plan", "destroy"]
 PLUGIN_SETTINGS = {"TF_LOG_SDK": "off", "GOGC": "400"}
 
 
@@ -25,10 +27,9 @@ def life_cycle(bench: Bench, binary: str, env: Env, shape: str, size: int, opera
 
 
 def hcl(bench: Bench) -> None:
-    whole = list(OPERATIONS)
-    workloads = [("small", 10, whole), *((shape, 1000, whole) for shape in ("flat", "blocks", "modules", "linked")), ("linked", 2000, ["plan"])]
+    workloads = [("small", 10, WHOLE), *((shape, 1000, WHOLE) for shape in ("flat", "blocks", "modules", "linked")), ("linked", 2000, ["plan"])]
     header("Workload", "Operation", "Hearth", "OpenTofu", "Terraform", "Against the faster", "Peak MB, Hearth / OpenTofu")
-    for shape, size, operations, env in [*((*w, bench.env) for w in workloads), ("flat", 1000, whole, bench.env | PLUGIN_SETTINGS)]:
+    for shape, size, operations, env in [*((*w, bench.env) for w in workloads), ("flat", 1000, WHOLE, bench.env | PLUGIN_SETTINGS)]:
         if not bench.wants(name := f"{shape} {size:,}" + ("" if env is bench.env else ", peers tuned")):
             continue
         sides = {bench.hearth: bench.env, "tofu": env, "terraform": env}
