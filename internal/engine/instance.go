@@ -52,6 +52,9 @@ func (it *instance) problems(diags hcl.Diagnostics) hcl.Diagnostics {
 		return nil
 	}
 	from := origin{address: it.at.String, at: &it.node.Range, values: []cty.Value{it.before}}
+	if it.Implied {
+		from.address = func() string { return "" }
+	}
 	if it.config != cty.NilVal {
 		from.values = append(from.values, secretsOf(it.config, it.schema))
 	}

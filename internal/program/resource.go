@@ -44,6 +44,8 @@ type Resource struct {
 	Cautious bool
 	// Advisory data sources belong to a check: their errors are warnings, and apply reads them again.
 	Advisory bool
+	// Implied data sources are the language's own questions, so messages leave out their address.
+	Implied bool
 }
 
 // Body evaluates the instances of a resource. Only Config is required.

@@ -17,7 +17,7 @@ func TestAReleasedLockIsFreeThoughAChildSharesTheFile(t *testing.T) {
 	statetest.Check(t, err)
 	inherited, err := syscall.Dup(int(first.Fd())) // as between a fork and its exec
 	statetest.Check(t, err)
-	defer syscall.Close(inherited) //nolint:errcheck // Nothing was written.
+	defer syscall.Close(inherited)
 	statetest.Check(t, lock.Release(first))
 	second, err := lock.File(path)
 	statetest.Check(t, err)
