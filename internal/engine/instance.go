@@ -154,5 +154,8 @@ func (it *instance) newChange(action plan.Action) *plan.Change {
 }
 
 func (it *instance) track(step plan.Step, before cty.Value) *progress {
+	if it.Implied {
+		return &progress{emit: func(plan.Event) {}}
+	}
 	return it.walk().track(plan.Event{Key: it.key(), Type: it.Type, Container: it.Open != nil, Step: step, Value: before})
 }

@@ -11,7 +11,7 @@ import (
 
 // progress reports one step, from its start to its end.
 type progress struct {
-	walk  *walk
+	emit  func(plan.Event)
 	event plan.Event
 	began time.Time
 }
@@ -19,7 +19,7 @@ type progress struct {
 func (w *walk) track(event plan.Event) *progress {
 	event.Stage, event.ID = plan.Started, idOf(event.Value)
 	w.emit(event)
-	return &progress{w, event, time.Now()}
+	return &progress{w.emit, event, time.Now()}
 }
 
 // end reports the outcome, and returns the event that says it.
@@ -29,7 +29,7 @@ func (p *progress) end(value cty.Value, diags hcl.Diagnostics) plan.Event {
 	if diags.HasErrors() {
 		event.Stage, event.Problems = plan.Failed, diags
 	}
-	p.walk.emit(event)
+	p.emit(event)
 	return event
 }
 
@@ -40,7 +40,7 @@ func (p *progress) watch(provisioner string, run func(print func(string)) error)
 	emit := func(stage plan.Stage, text string) {
 		event := event
 		event.Stage, event.Text = stage, text
-		p.walk.emit(event)
+		p.emit(event)
 	}
 	emit(plan.Started, "")
 	err := run(func(line string) { emit(plan.Printed, line) })

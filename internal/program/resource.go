@@ -44,7 +44,7 @@ type Resource struct {
 	Cautious bool
 	// Advisory data sources belong to a check: their errors are warnings, and apply reads them again.
 	Advisory bool
-	// Implied data sources are the language's own questions, so messages leave out their address.
+	// Implied data sources are the language's own questions, so neither messages nor progress name them.
 	Implied bool
 }
 

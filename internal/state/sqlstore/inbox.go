@@ -8,13 +8,14 @@ import (
 	"time"
 )
 
+// These bound the messages of one kind that one resource may have, which are read all at once.
 const (
-	// MaxMessages and MaxMailboxBytes bound the messages of one kind that one resource may have, which are read all at once.
 	MaxMessages     = 10_000
 	MaxMailboxBytes = 16 << 20
-	// pollInterval is how soon Await sees what another process wrote.
-	pollInterval = 500 * time.Millisecond
 )
+
+// pollInterval is how soon Await sees what another process wrote.
+const pollInterval = 500 * time.Millisecond
 
 // ErrFull says that a limit on what may be stored has been reached.
 var ErrFull = errors.New("the limit has been reached")
