@@ -76,13 +76,12 @@ func (m Mount) Attach(ctx context.Context, o *object) error {
 }
 
 func (m Mount) detach(ctx context.Context, o *object) error {
-	// A volume that is still on its way, in or out, refuses the request.
-	if volume, err := o.Await(ctx, Volumes, m.Volume); volume == nil {
-		return err
-	}
 	if err := o.Remove(ctx, m.api(), m.Volume); err != nil {
-		// A repeat of a request that did arrive is refused too.
-		if volume, _ := o.Fetch(ctx, Volumes, m.Volume); volume == nil || m.in(volume) && volume.Text("status") != "detaching" {
+		// A volume that is still on its way, in or out, refuses the request.
+		if volume, err := o.Await(ctx, Volumes, m.Volume); volume == nil {
+			return err
+		}
+		if err := o.Remove(ctx, m.api(), m.Volume); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 const (
 	maxFailures = 6
+	minDelay    = 200 * time.Millisecond
 	maxDelay    = 5 * time.Second
 	// maxThrottle is how long one request waits out a rate limit.
 	maxThrottle = 5 * time.Minute
@@ -21,27 +22,22 @@ const (
 	Patience = time.Hour
 )
 
-// backoff grows by half at each step, with jitter so that callers drift apart.
-type backoff time.Duration
-
-func (b *backoff) next() time.Duration {
-	d := time.Duration(*b)
-	*b = backoff(min(d+d/2, maxDelay))
-	return d + rand.N(d/4)
-}
+// jittered lengthens a delay a little, so that callers drift apart.
+func jittered(d time.Duration) time.Duration { return d + rand.N(d/4) }
 
 // retry repeats attempt while it was throttled or never sent, and, if it is
 // repeatable, after a failure that may pass. It keeps its parallel slot while it
 // waits, so that a cloud in trouble gets fewer requests and not more.
 func retry(ctx context.Context, repeatable bool, attempt func() error) error {
-	delay, throttled := backoff(300*time.Millisecond), time.Duration(0)
+	delay, throttled := 300*time.Millisecond, time.Duration(0)
 	for failures := 0; ; {
 		err := attempt()
 		e, ok := errors.AsType[*Error](err)
 		if !ok || e.permanent {
 			return err
 		}
-		pause := max(delay.next(), e.retryAfter)
+		pause := max(jittered(delay), e.retryAfter)
+		delay = min(delay+delay/2, maxDelay)
 		switch {
 		case e.Status == http.StatusTooManyRequests, e.Status == http.StatusRequestEntityTooLarge && e.retryAfter > 0:
 			throttled += pause
@@ -69,15 +65,16 @@ var ErrTimeout = errors.New("gave up waiting")
 // Poll calls check, less and less often, until it is done or fails, or limit
 // has passed. In between, another resource uses the caller's parallel slot.
 func Poll(ctx context.Context, limit time.Duration, check func() (done bool, err error)) error {
-	deadline := time.Now().Add(limit)
-	for delay := backoff(250 * time.Millisecond); ; {
+	for start := time.Now(); ; {
 		if done, err := check(); done || err != nil {
 			return err
 		}
-		if time.Now().After(deadline) {
+		waited := time.Since(start)
+		if waited > limit {
 			return fmt.Errorf("%w after %s", ErrTimeout, limit)
 		}
-		if err := provider.Sleep(ctx, delay.next()); err != nil {
+		// A change is noticed late by only a small share of the time that it took.
+		if err := provider.Sleep(ctx, jittered(min(max(waited/8, minDelay), maxDelay))); err != nil {
 			return err
 		}
 	}

@@ -1,9 +1,12 @@
 package nova
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
+	"slices"
 
 	"hearth/internal/provider/openstack/cloud"
 	"hearth/internal/provider/openstack/driver"
@@ -20,6 +23,22 @@ func awaitRest(ctx context.Context, o *object) error {
 		}
 		return true, err
 	})
+}
+
+// outlast waits while the server has a status, and leaves it to the caller to see what came next.
+// It asks for a list of names, because Nova calls Neutron twice each time that it shows a server.
+func outlast(ctx context.Context, o *object, status string) error {
+	req := Servers.Request(http.MethodGet, nil)
+	req.Query = url.Values{"name": {exactly(cmp.Or(o.Props.Text("name"), o.GeneratedName()))}, "status": {status}}
+	err := cloud.Poll(ctx, cloud.Patience, func() (bool, error) {
+		// If the list fails, the caller's own read reports the trouble.
+		servers, _ := o.List(ctx, req, Servers.Many)
+		return !slices.Contains(cloud.Pluck(servers, "id"), o.ID), nil
+	})
+	if err != nil {
+		return fmt.Errorf("the server %s is still %s: %w", o.ID, status, err)
+	}
+	return nil
 }
 
 func act(ctx context.Context, o *object, version, action string, arguments any) error {
@@ -125,6 +144,9 @@ func snapshot(ctx context.Context, o *object) error {
 
 func deleteServer(ctx context.Context, o *object) error {
 	if err := o.Send(ctx, Servers, http.MethodDelete, nil, o.ID); err != nil {
+		return err
+	}
+	if err := outlast(ctx, o, "ACTIVE"); err != nil {
 		return err
 	}
 	return cloud.Poll(ctx, cloud.Patience, func() (bool, error) {

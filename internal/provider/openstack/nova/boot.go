@@ -20,7 +20,10 @@ func (m Machine) create(ctx context.Context, o *object) error {
 	if extra["networks"], err = m.networks(ctx, o); err == nil {
 		err = post(ctx, o, m.Groups(o.Props), extra, hints)
 	}
-	if err != nil && o.ID == "" && !errors.Is(err, native.ErrInDoubt) {
+	if err == nil {
+		return outlast(ctx, o, "BUILD")
+	}
+	if o.ID == "" && !errors.Is(err, native.ErrInDoubt) {
 		// Nothing will be stored that could lead to the ports made so far.
 		if cleanup := m.delete(ctx, o); cleanup != nil {
 			return errors.Join(err, cleanup, native.ErrInDoubt)

@@ -37,10 +37,13 @@ func Types() []*driver.Type {
 func Lookups() []*driver.API {
 	servers := *Servers
 	servers.Lookup = func(ctx context.Context, s *driver.Session, text string) ([]doc, error) {
-		return s.Search(ctx, Servers, text, "name", "^"+regexp.QuoteMeta(text)+"$")
+		return s.Search(ctx, Servers, text, "name", exactly(text))
 	}
 	return []*driver.API{keyPairs, &servers}
 }
+
+// exactly returns the filter for a server's name, which Nova takes as a pattern.
+func exactly(name string) string { return "^" + regexp.QuoteMeta(name) + "$" }
 
 func flavor() *driver.Type {
 	const public = "os-flavor-access:is_public"
