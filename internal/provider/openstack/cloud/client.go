@@ -130,7 +130,9 @@ func logIn(ctx context.Context, settings Settings) (*session, error) {
 	err = retry(ctx, true, func() error {
 		return describe(Keystone, "log in", openstack.AuthenticateV3(ctx, s.api, &options, gophercloud.EndpointOpts{}))
 	})
-	if err != nil {
+	if HasStatus(err, http.StatusUnauthorized) {
+		return nil, fmt.Errorf("%w; check %s", err, attempted(options, settings["cloud"]))
+	} else if err != nil {
 		return nil, err
 	}
 	return s, s.readToken()

@@ -165,6 +165,12 @@ func TestErrorsDoNotEchoValues(t *testing.T) {
 	}
 }
 
+func TestErrorsQuoteHeat(t *testing.T) {
+	if _, reason := explain([]byte(`{"code": 400, "explanation": "Malformed.", "error": {"message": "No such image."}}`)); reason != "No such image." {
+		t.Error(reason)
+	}
+}
+
 func TestPathKeepsNamesInTheirSegment(t *testing.T) {
 	if got := Path("keys", "a/b?c", "..", ""); got != "keys/a%2Fb%3Fc/%28..%29/%28%29" {
 		t.Error(got)

@@ -182,6 +182,29 @@ func (s Settings) authOptions() (gophercloud.AuthOptions, error) {
 	return o, nil
 }
 
+// attempted describes a login without its secret, as Keystone does not say which part it refused.
+func attempted(o gophercloud.AuthOptions, entry string) string {
+	within := func(name, domain string) string {
+		if domain == "" {
+			return strconv.Quote(name)
+		}
+		return fmt.Sprintf("%q in the domain %q", name, domain)
+	}
+	text := "the password of the user " + within(cmp.Or(o.UserID, o.Username), cmp.Or(o.DomainID, o.DomainName))
+	if o.TokenID != "" {
+		text = "that the token has not expired"
+	}
+	if credential := cmp.Or(o.ApplicationCredentialID, o.ApplicationCredentialName); credential != "" {
+		text = fmt.Sprintf("the secret of the application credential %q", credential)
+	} else if project := cmp.Or(o.Scope.ProjectID, o.Scope.ProjectName); project != "" {
+		text += ", and that it gives access to the project " + within(project, cmp.Or(o.Scope.DomainID, o.Scope.DomainName))
+	}
+	if entry != "" {
+		text += fmt.Sprintf(" (OS_CLOUD is %q)", entry)
+	}
+	return text
+}
+
 func (s Settings) scope() *gophercloud.AuthScope {
 	scope := &gophercloud.AuthScope{}
 	switch id, name := s.first("project_id", "tenant_id"), s.first("project_name", "tenant_name"); {

@@ -126,7 +126,7 @@ func explain(body []byte) (kind, reason string) {
 				}
 			}
 		}
-		kind, reason = d.Text("type"), cmp.Or(d.Text("message"), d.Text("faultstring"), d.Text("description"), reason)
+		kind, reason = d.Text("type"), cmp.Or(d.Text("message"), d.Text("faultstring"), d.Text("description"), d.Doc("error").Text("message"), reason)
 		for _, detail := range d.Doc("errors").Docs("errors") {
 			reason += " " + detail.Text("message")
 		}
