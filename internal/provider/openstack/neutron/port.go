@@ -3,10 +3,8 @@ package neutron
 import (
 	"context"
 	"maps"
-	"net/http"
 	"slices"
 
-	"hearth/internal/provider/openstack/cloud"
 	"hearth/internal/provider/openstack/driver"
 )
 
@@ -114,37 +112,4 @@ func PortMembers(extra doc) doc {
 		}
 	}
 	return members
-}
-
-func trunk() *driver.Type {
-	return &driver.Type{
-		Name: "OS::Neutron::Trunk",
-		API: &driver.API{
-			Noun: "trunk", Service: cloud.Network, Path: "trunks", One: "trunk", Many: "trunks",
-			// A port is the parent of one trunk at most.
-			Project: "project_id", Key: []string{"port_id"}, Quota: "trunk", Status: "status", Ready: built, Busy: building,
-		},
-		Fields: []driver.Field{
-			name,
-			{Property: "port", Member: "port_id"},
-			{Property: "sub_ports", Rename: map[string]string{"port": "port_id"}, Update: setSubPorts},
-		},
-	}
-}
-
-func setSubPorts(ctx context.Context, o *object) error {
-	have, want := o.Live.List("sub_ports"), cloud.AsList(o.Member("sub_ports"))
-	edit := func(action string, ports, except []any) error {
-		ports = slices.DeleteFunc(slices.Clone(ports), func(p any) bool {
-			return slices.ContainsFunc(except, func(other any) bool { return driver.Matches(p, other) })
-		})
-		if len(ports) == 0 {
-			return nil
-		}
-		return o.Send(ctx, o.API(), http.MethodPut, doc{"sub_ports": ports}, o.ID, action)
-	}
-	if err := edit("remove_subports", have, want); err != nil {
-		return err
-	}
-	return edit("add_subports", want, have)
 }
