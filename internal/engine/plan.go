@@ -47,6 +47,9 @@ func (e *Engine) Plan(ctx context.Context, prog *program.Program, stored *state.
 	p := e.newPlanner(ctx, prog, stored, req)
 	p.movedFrom, p.recovered = movedFrom, recovered
 	made, diags := p.plan()
+	if !diags.HasErrors() {
+		diags = append(diags, p.checkGuarded(ctx, made)...)
+	}
 	if !diags.HasErrors() && len(p.restless) > 0 && !req.KeepRestless && !made.Empty() {
 		made, diags = p.planRestless(ctx, made, diags)
 	}
@@ -77,6 +80,7 @@ type planner struct {
 	drift     map[state.Key]*plan.Change
 	recovered []plan.Recovery
 	restless  []addr.Instance
+	guarded   []*instance
 	waiting   []*state.Object // left alone, so what they need must stay
 }
 

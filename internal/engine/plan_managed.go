@@ -104,6 +104,9 @@ func (p *planner) decide(it *instance, own owner, found existing) (*plan.Change,
 		if !ok {
 			return nil, false
 		}
+		if c.Reason == "" {
+			p.guard(it, update)
+		}
 		if update.action != plan.DeleteThenCreate && c.Reason == "" {
 			p.inPlace(c, it, found, update)
 			return c, true

@@ -105,6 +105,8 @@ type PlanResponse struct {
 	Restless bool
 	// DataLoss says what an update in place destroys, such as "the root disk is rebuilt".
 	DataLoss string
+	// Guarded keeps the object from being replaced, or losing data, only because another was found gone.
+	Guarded bool
 	// Lenient excuses the results of an SDKv2 provider from matching its plan.
 	Lenient bool
 }

@@ -21,9 +21,9 @@ type Change struct {
 
 	// Replacing lists the changed properties that need a new object.
 	Replacing []string
-	// Restless and DataLoss are those of provider.PlanResponse.
-	Restless bool
-	DataLoss string
+	// Restless, Guarded and DataLoss are those of provider.PlanResponse.
+	Restless, Guarded bool
+	DataLoss          string
 	// Warnings are shown with the plan.
 	Warnings []string
 }

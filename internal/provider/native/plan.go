@@ -64,7 +64,7 @@ func (p *Provider) Plan(ctx context.Context, req provider.PlanRequest) (provider
 	for _, warning := range c.Warnings {
 		diags = append(diags, diag.Warning(nil, "The apply may fail", "%s", secretsOf(next).scrub(warning))...)
 	}
-	resp.Planned, resp.Restless, resp.DataLoss = next.encode(), c.Restless, c.DataLoss
+	resp.Planned, resp.Restless, resp.Guarded, resp.DataLoss = next.encode(), c.Restless, c.Guarded, c.DataLoss
 	return resp, diags
 }
 

@@ -10,7 +10,6 @@ package driver
 
 import (
 	"context"
-	"fmt"
 
 	"hearth/internal/heat/value"
 	"hearth/internal/provider/native"
@@ -164,37 +163,6 @@ type Attribute struct {
 	Secret bool
 }
 
-// Verdict is the plan of a change, for a type to amend.
-type Verdict struct{ change *native.Change }
-
-// ReplaceIfChanged makes a change of any of the properties replace the object.
-func (v *Verdict) ReplaceIfChanged(o *Object, properties ...string) {
-	for _, p := range properties {
-		if o.Changed(p) {
-			v.change.ReplaceOn(p)
-		}
-	}
-}
-
-// UpdateInPlace keeps a change of the properties from replacing the object.
-func (v *Verdict) UpdateInPlace(properties ...string) { v.change.UpdateOn(properties...) }
-
-// Replacing reports whether the plan is to replace the object, so far.
-func (v *Verdict) Replacing() bool { return len(v.change.Replacing) > 0 }
-
-// Lose says what an update in place destroys.
-func (v *Verdict) Lose(what string) { v.change.DataLoss = what }
-
-// ReplaceAlways asks for a replacement whenever anything else in the stack changes.
-func (v *Verdict) ReplaceAlways() { v.change.Restless = true }
-
-// Warn adds a warning to the plan.
-func (v *Verdict) Warn(format string, args ...any) {
-	if !v.change.Final {
-		v.change.Warnings = append(v.change.Warnings, fmt.Sprintf(format, args...))
-	}
-}
-
 func (t *Type) field(property string) Field {
 	for _, fields := range [][]Field{t.Fields, t.Common} {
 		for _, f := range fields {
@@ -211,4 +179,14 @@ func (f Field) member() string {
 		return f.Member
 	}
 	return f.Property
+}
+
+func (t *Type) exclusive() bool { return t.Exclusive || t.Link != nil && !t.Link.Lasting }
+
+// kind returns the constraint that other properties name the type's objects by.
+func (t *Type) kind() string {
+	if t.API != nil {
+		return t.API.Kind
+	}
+	return t.Link.Kind
 }

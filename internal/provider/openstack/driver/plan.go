@@ -1,0 +1,91 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"hearth/internal/provider/native"
+)
+
+// Verdict is the plan of a change, for a type to amend.
+type Verdict struct{ change *native.Change }
+
+// ReplaceIfChanged makes a change of any of the properties replace the object.
+func (v *Verdict) ReplaceIfChanged(o *Object, properties ...string) {
+	for _, p := range properties {
+		if o.Changed(p) {
+			v.change.ReplaceOn(p)
+		}
+	}
+}
+
+// UpdateInPlace keeps a change of the properties from replacing the object.
+func (v *Verdict) UpdateInPlace(properties ...string) { v.change.UpdateOn(properties...) }
+
+// Replacing reports whether the plan is to replace the object, so far.
+func (v *Verdict) Replacing() bool { return len(v.change.Replacing) > 0 }
+
+// Lose says what an update in place destroys.
+func (v *Verdict) Lose(what string) { v.change.DataLoss = what }
+
+// ReplaceAlways asks for a replacement whenever anything else in the stack changes.
+func (v *Verdict) ReplaceAlways() { v.change.Restless = true }
+
+// Warn adds a warning to the plan.
+func (v *Verdict) Warn(format string, args ...any) {
+	if !v.change.Final {
+		v.change.Warnings = append(v.change.Warnings, fmt.Sprintf(format, args...))
+	}
+}
+
+func (o *Object) plan(ctx context.Context, c *native.Change) error {
+	o.creating = c.Prior == nil
+	verdict := &Verdict{c}
+	if o.memory.Remains {
+		c.ReplaceOn(c.Changed...)
+		return nil
+	}
+	// A link is only a relation, unless it holds data.
+	c.Guarded = o.Type.Link == nil || o.Type.Link.Lasting
+	warnings, err := o.pin(ctx, c.Changed, c.Final)
+	if err == nil && o.adopting {
+		err = o.adopt(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	c.Warnings = append(c.Warnings, warnings...)
+	// Another way to name the same object replaces nothing.
+	c.Replacing = slices.DeleteFunc(c.Replacing, func(p string) bool { return !o.Changed(p) })
+	if o.Type.Review != nil {
+		if err := o.Type.Review(ctx, o, verdict); err != nil {
+			return err
+		}
+	}
+	a, link := o.Type.API, o.Type.Link
+	switch {
+	case link != nil && !o.creating && len(c.Changed) > 0 && link.ID(o) != o.ID:
+		o.ID = ""
+	case link != nil && o.creating && link.Kind != "":
+		// Its name is its ID, so those that refer to it can see that they need not change.
+		o.ID = link.ID(o)
+	case o.creating && !c.Final && a != nil:
+		demands := []Demand{{a.Service, a.Quota, 1}}
+		if o.Type.Demands != nil {
+			demands = append(demands, o.Type.Demands(ctx, o)...)
+		}
+		c.Warnings = append(c.Warnings, o.reserve(ctx, c.Addr, demands)...)
+	}
+	if name := o.now.Get("name"); o.Type.kind() != "" && o.Changed("name") && !name.IsNull() {
+		o.names.coming.Store(pinKey(o.Type.kind(), name.AsString()), true)
+	}
+	if o.creating {
+		// A stack that cannot log in should say so before it changes anything.
+		_, err = o.Identity(ctx)
+	}
+	if o.creating && a != nil && err == nil {
+		_, err = o.Endpoint(ctx, a.Service)
+	}
+	return err
+}

@@ -1,0 +1,99 @@
+package driver
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"hearth/internal/heat/catalog"
+	"hearth/internal/heat/value"
+	"hearth/internal/provider/native"
+	"hearth/internal/provider/openstack/cloud"
+)
+
+// load sets Live.
+func (o *Object) load(ctx context.Context) (err error) {
+	if link := o.Type.Link; link != nil {
+		return link.Check(ctx, o)
+	}
+	o.Live, err = o.Get(ctx, o.API(), o.ID)
+	return GoneUnless(!strings.HasSuffix(o.API().status(o.Live), "DELETED"), err)
+}
+
+func (o *Object) read(ctx context.Context) error {
+	o.claimed.add(o.ID)
+	// The read that follows a create has nothing to add to it.
+	if live, fresh := o.created.LoadAndDelete(o.Resource.Addr); fresh {
+		o.Live = live.(Doc)
+		return o.readAttributes(ctx)
+	}
+	if o.Resource.Imported() && (o.Type.Link != nil || o.API() != o.Type.API) {
+		// Only its properties say where to look.
+		return nil
+	}
+	err := cloud.ErrGone
+	if o.ID != noID {
+		err = o.load(ctx)
+	}
+	if cloud.IsGone(err) {
+		return o.readRemains(ctx)
+	}
+	if err == nil && o.Resource.ExternalID.IsNull() && ctx.Value(observing{}) == nil {
+		err = o.reportDrift(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return o.readAttributes(ctx)
+}
+
+// readRemains shows an object that left traces as changed, and plan then replaces it.
+func (o *Object) readRemains(ctx context.Context) error {
+	if err := o.noteRemains(ctx); err != nil {
+		return err
+	} else if !o.memory.Remains {
+		return native.ErrGone
+	}
+	for property, p := range o.schema() {
+		if p.Update && p.Required {
+			o.Resource.Set(property, value.Null())
+		}
+	}
+	return nil
+}
+
+func (o *Object) readAttributes(ctx context.Context) error {
+	b := new(value.Builder).Merge(o.Resource.Attributes)
+	for name := range catalog.Lookup(o.Type.Name).Attributes {
+		a := o.Type.attribute(name)
+		if a.Costly && !o.Resource.Fetches(name) {
+			continue
+		}
+		v := o.Live[a.Member]
+		if a.Get != nil {
+			var err error
+			if v, err = a.Get(ctx, o); err != nil {
+				return err
+			}
+		}
+		b.Set(name, value.From(cloud.AsDoc(Unmarked(Doc{a.Member: v}))[a.Member]))
+	}
+	if o.Resource.Attributes = b.Map(); o.Type.RefMember != "" {
+		o.Resource.Data[refKey] = o.Live.Text(o.Type.RefMember)
+	}
+	return nil
+}
+
+func (t *Type) attribute(name string) Attribute {
+	a := Attribute{Name: name}
+	if i := slices.IndexFunc(t.Attributes, func(a Attribute) bool { return a.Name == name }); i >= 0 {
+		a = t.Attributes[i]
+	} else if name == "show" {
+		a.Costly, a.Get = true, func(_ context.Context, o *Object) (any, error) { return maps.Clone(o.Live), nil }
+	}
+	if a.Member == "" {
+		a.Member = name
+	}
+	return a
+}
