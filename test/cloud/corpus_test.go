@@ -3,9 +3,11 @@
 package cloud_test
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,58 +15,72 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"hearth/internal/provider/openstack/cloud"
 )
 
 // TestCorpus deploys real templates, unmodified, filling in their parameters.
 // Those that Heat deploys, Hearth must deploy, plan empty and destroy without a trace.
 //
-// HEARTH_CLOUD_CORPUS says how many of each kind that Heat deploys to try, smallest first, and
-// HEARTH_CLOUD_VERDICTS names a file that keeps Heat's verdicts between runs.
+// HEARTH_CLOUD_CORPUS is the most of each kind that Heat deploys to try, smallest first.
+// HEARTH_CLOUD_VERDICTS names a file that keeps Heat's verdicts and Hearth's passes,
+// so that a second run tries only what is left.
 func TestCorpus(t *testing.T) {
 	t.Parallel()
-	t.Run("cloud", func(t *testing.T) { runCorpus(t, true) })
-	t.Run("other", func(t *testing.T) { runCorpus(t, false) })
-}
-
-// runCorpus takes either the templates that name a cloud type themselves, or the rest.
-func runCorpus(t *testing.T, withCloud bool) {
-	c := &corpusRun{root: os.Getenv("HEARTH_CORPUS"), wanted: count(t, "HEARTH_CLOUD_CORPUS", 1), verdicts: os.Getenv("HEARTH_CLOUD_VERDICTS")}
-	c.queue = c.candidates(t, withCloud)
-	t.Run("workers", func(t *testing.T) {
-		for i := range min(c.wanted, 2) {
-			t.Run(fmt.Sprint(i), func(t *testing.T) {
-				t.Parallel()
-				for site := newSite(t); ; {
-					if path := c.next(); path == "" {
-						return
-					} else if !c.try(site, path) {
-						site = newSite(t)
-					}
-				}
-			})
-		}
-	})
-	if t.Logf("Heat deployed %d, and Hearth %d of them", c.byHeat, c.byHearth); c.byHeat < c.wanted || c.byHearth*100 < c.byHeat*98 {
-		t.Fail()
+	verdicts := openLedger(t, os.Getenv("HEARTH_CLOUD_VERDICTS"))
+	wanted, tried := count(t, "HEARTH_CLOUD_CORPUS", 1), 0
+	for _, kind := range []string{"cloud", "other"} {
+		t.Run(kind, func(t *testing.T) {
+			c := &corpusRun{root: os.Getenv("HEARTH_CORPUS"), wanted: wanted, verdicts: verdicts}
+			c.run(t, kind == "cloud")
+			tried += c.byHeat
+		})
+	}
+	if tried < wanted {
+		t.Errorf("Heat deployed only %d", tried)
 	}
 }
 
 type corpusRun struct {
-	root, verdicts string
-	wanted         int
+	root     string
+	wanted   int
+	verdicts *ledger
 
 	mu               sync.Mutex
 	queue            []string
 	byHeat, byHearth int
 }
 
+// run takes either the templates that name a cloud type, or the rest.
+func (c *corpusRun) run(t *testing.T, withCloud bool) {
+	const workers = 3
+	c.queue = c.candidates(t, withCloud)
+	t.Run("workers", func(t *testing.T) {
+		for i := range min(c.wanted, workers) {
+			t.Run(fmt.Sprint(i), func(t *testing.T) {
+				t.Parallel()
+				for site, path := newSite(t), c.next(); path != ""; path = c.next() {
+					if !c.try(site, path) {
+						site = newSite(t)
+					}
+				}
+			})
+		}
+	})
+	if t.Logf("Heat deployed %d, and Hearth %d of them", c.byHeat, c.byHearth); c.byHearth*100 < c.byHeat*98 {
+		t.Fail()
+	}
+}
+
 var (
 	cloudType = regexp.MustCompile(`(?i)type"?\s*:\s*["']?(OS::(Nova|Neutron|Cinder|Octavia|Swift|Designate)|AWS::EC2)::`)
 	// These wait for a guest, which TestCorpusWithSignals plays.
 	needsSignals = regexp.MustCompile(`::(WaitCondition|SwiftSignal|SoftwareDeployment|StructuredDeployment|ScalingPolicy|IAM::)`)
+	// Heat has turned these into OS::Heat::None: it reports success and makes nothing.
+	hollowType = regexp.MustCompile(`OS::(Designate::(Domain|Record)|Magnum::Bay|(Aodh|Ceilometer)::CombinationAlarm)\b`)
 )
 
-// candidates lists the valid templates that need no signal.
+// candidates lists the valid templates that need no signal, nor do their nested ones.
 func (c *corpusRun) candidates(t *testing.T, withCloud bool) (paths []string) {
 	table, err := os.ReadFile(filepath.Join(c.root, "verdicts.tsv"))
 	if err != nil {
@@ -73,14 +89,20 @@ func (c *corpusRun) candidates(t *testing.T, withCloud bool) (paths []string) {
 	sizes := map[string]int{}
 	for line := range strings.Lines(string(table)) {
 		if path, valid := strings.CutSuffix(line, "\tvalid\t-\n"); valid {
-			text, err := os.ReadFile(filepath.Join(c.root, path))
-			if check(t, err); cloudType.Match(text) == withCloud && !needsSignals.Match(text) {
+			if text := c.text(t, path); cloudType.MatchString(text) == withCloud && !needsSignals.MatchString(text) {
 				paths, sizes[path] = append(paths, path), len(text)
 			}
 		}
 	}
 	slices.SortStableFunc(paths, func(a, b string) int { return sizes[a] - sizes[b] })
 	return paths
+}
+
+// text joins a template and the files that it refers to.
+func (c *corpusRun) text(t *testing.T, path string) string {
+	files := map[string]string{}
+	check(t, gather(files, path, filepath.Join(c.root, path)))
+	return strings.Join(slices.Collect(maps.Values(files)), "\n")
 }
 
 func (c *corpusRun) next() (path string) {
@@ -96,48 +118,88 @@ func (c *corpusRun) next() (path string) {
 func (c *corpusRun) try(s *site, path string) bool {
 	template := filepath.Join(c.root, path)
 	parameters := s.parameters(template)
-	verdict := c.recalled(path)
-	if verdict == "" {
-		verdict = "deploys"
-		if _, err := s.heatCreate(template, parameters...); err != nil {
-			verdict = strings.Join(strings.Fields("fails: "+err.Error()), " ")
-		}
-		if err := errors.Join(s.heatDelete(), s.checkUnchanged()); err != nil {
-			s.t.Logf("%s: Heat did not clean up: %v", path, err)
-			return false
-		}
-		c.remember(s.t, path, verdict)
+	if leftovers := c.askHeat(s, path, parameters); leftovers != nil {
+		s.t.Logf("%s: Heat did not clean up: %v", path, leftovers)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.queue = append([]string{path}, c.queue...)
+		return false
 	}
-	if verdict != "deploys" {
+	if c.verdicts.get("Heat", path) != passed {
 		return true
 	}
-	failure, leftovers := s.deploy(template, parameters), s.checkUnchanged()
+	if typ := hollowType.FindString(c.text(s.t, path)); typ != "" {
+		// Neither deploys it, and Hearth must say so.
+		if err := s.deploy(template, parameters); err == nil || !strings.Contains(err.Error(), typ) {
+			s.t.Errorf("%s: %s was not refused by name: %v", path, typ, err)
+		}
+		s.t.Logf("not counted %s: Heat makes nothing for %s", path, typ)
+		return true
+	}
+	var leftovers error
+	if c.verdicts.get("Hearth", path) != passed {
+		failure := s.deploy(template, parameters)
+		leftovers = s.checkUnchanged()
+		c.verdicts.judge("Hearth", path, errors.Join(failure, leftovers))
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.byHeat++; failure == nil && leftovers == nil {
+	verdict := c.verdicts.get("Hearth", path)
+	if c.byHeat++; verdict == passed {
 		c.byHearth++
-		s.t.Logf("ok %s", path)
-	} else {
-		s.t.Logf("FAILED %s: %v", path, errors.Join(failure, leftovers))
 	}
+	s.t.Logf("%s: %s", path, verdict)
 	return leftovers == nil
 }
 
-func (c *corpusRun) recalled(path string) string {
-	text, _ := os.ReadFile(c.verdicts)
-	for line := range strings.Lines(string(text)) {
-		if verdict, ok := strings.CutPrefix(line, path+"\t"); ok {
-			return strings.TrimSpace(verdict)
+var missingImage = regexp.MustCompile(`No images matching \{'name': '(.+?)'\}`)
+
+// askHeat sees that there is a verdict of Heat's. Each image that the template
+// names outright, and Heat therefore misses, is made for another try.
+func (c *corpusRun) askHeat(s *site, path string, parameters []string) (leftovers error) {
+	for {
+		var images []string
+		if list := c.verdicts.get("images", path); list != "" {
+			images = strings.Split(list, "|")
 		}
+		for _, name := range images {
+			s.provideImage(name)
+		}
+		if c.verdicts.get("Heat", path) == "" {
+			var failure error
+			failure, leftovers = s.deployWithHeat(filepath.Join(c.root, path), parameters)
+			c.verdicts.judge("Heat", path, failure)
+		}
+		missing := missingImage.FindStringSubmatch(c.verdicts.get("Heat", path))
+		if leftovers != nil || missing == nil || slices.Contains(images, missing[1]) {
+			return leftovers
+		}
+		c.verdicts.set("images", path, strings.Join(append(images, missing[1]), "|"))
+		c.verdicts.set("Heat", path, "")
 	}
-	return ""
 }
 
-func (c *corpusRun) remember(t *testing.T, path, verdict string) {
-	file, err := os.OpenFile(cmp.Or(c.verdicts, os.DevNull), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
-	check(t, err)
-	_, err = fmt.Fprintf(file, "%s\t%s\n", path, verdict)
-	check(t, errors.Join(err, file.Close()))
+// provideImage makes a private image, unless the project can see one with that name.
+func (s *site) provideImage(name string) {
+	found, err := call(s.client, cloud.Image, http.MethodGet, "images?name="+url.QueryEscape("eq:"+name), nil)
+	if check(s.t, err); len(found.List("images")) > 0 {
+		return
+	}
+	image, err := call(s.client, cloud.Image, http.MethodPost, "images", doc{"name": name, "visibility": "private", "disk_format": "raw", "container_format": "bare"})
+	check(s.t, err)
+	s.t.Cleanup(func() { _, _ = call(s.client, cloud.Image, http.MethodDelete, "images/"+image.ID(), nil) })
+	_, err = s.client.Do(s.t.Context(), cloud.Request{
+		Service: cloud.Image, Method: http.MethodPut, Path: cloud.Path("images", image.ID(), "file"),
+		Header: map[string]string{"Content-Type": "application/octet-stream"}, Body: "Any bytes will do.",
+	})
+	check(s.t, err)
+}
+
+func (s *site) deployWithHeat(template string, parameters []string) (failure, leftovers error) {
+	if _, failure = s.heatCreate(template, parameters...); cloud.HasStatus(failure, http.StatusBadRequest) {
+		return failure, nil
+	}
+	return failure, errors.Join(s.heatDelete(), s.checkUnchanged())
 }
 
 func (s *site) deploy(template string, parameters []string) (err error) {
@@ -147,7 +209,10 @@ func (s *site) deploy(template string, parameters []string) (err error) {
 	}
 	env := []string{"HEARTH_STORE=" + filepath.Join(s.t.TempDir(), "store.db")}
 	for _, command := range [][]string{
-		append([]string{"apply", "-auto-approve"}, args...), append([]string{"plan", "-detailed-exitcode"}, args...), {"destroy", "-auto-approve"},
+		append([]string{"apply", "-auto-approve"}, args...),
+		append([]string{"plan", "-detailed-exitcode", "-refresh=false"}, args...),
+		append([]string{"plan", "-detailed-exitcode"}, args...),
+		{"destroy", "-auto-approve"},
 	} {
 		if out, failed := s.run(env, command...); failed != nil && err == nil {
 			err = fmt.Errorf("%s: %s", command[0], out[max(0, len(out)-1500):])

@@ -41,19 +41,24 @@ func gather(files map[string]string, name, path string) error {
 
 // heatCreate deploys the stack "test" with the real Heat, and returns it.
 func (w *workspace) heatCreate(template string, parameters ...string) (doc, error) {
+	if err := w.heatStart(template, parameters...); err != nil {
+		return nil, err
+	}
+	return w.heatAwait("CREATE_COMPLETE")
+}
+
+func (w *workspace) heatStart(template string, parameters ...string) error {
 	files, given := map[string]string{}, doc{}
 	if err := gather(files, filepath.Base(template), template); err != nil {
-		return nil, err
+		return err
 	}
 	for _, p := range parameters {
 		name, text, _ := strings.Cut(p, "=")
 		given[name] = text
 	}
 	request := doc{"stack_name": "test", "template": files[filepath.Base(template)], "files": files, "parameters": given}
-	if _, err := call(w.client, orchestration, http.MethodPost, "stacks", request); err != nil {
-		return nil, err
-	}
-	return w.heatAwait("CREATE_COMPLETE")
+	_, err := call(w.client, orchestration, http.MethodPost, "stacks", request)
+	return err
 }
 
 func (w *workspace) heatAwait(want string) (stack doc, err error) {

@@ -3,50 +3,113 @@
 package cloud_test
 
 import (
+	"bufio"
 	"encoding/json"
 	"net/http"
+	"os"
+	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"hearth/internal/provider/openstack/cloud"
 	"hearth/internal/provider/openstack/driver"
+	"hearth/internal/scripttest"
 )
 
-// One template gives the same objects and attributes with Heat and with Hearth.
+const commonTemplate = "testdata/common.yaml"
+
+// commonTypes cover 80% of the corpus's valid templates.
+const commonTypes = `
+AWS::EC2::Instance AWS::EC2::SecurityGroup OS::Cinder::Volume OS::Cinder::VolumeAttachment
+OS::Heat::CloudConfig OS::Heat::MultipartMime OS::Heat::RandomString OS::Heat::ResourceGroup OS::Heat::SoftwareConfig
+OS::Heat::SoftwareDeployment OS::Heat::StructuredConfig OS::Heat::Value OS::Heat::WaitCondition OS::Heat::WaitConditionHandle
+OS::Neutron::FloatingIP OS::Neutron::FloatingIPAssociation OS::Neutron::LBaaS::PoolMember OS::Neutron::Net OS::Neutron::Port
+OS::Neutron::Router OS::Neutron::RouterInterface OS::Neutron::SecurityGroup OS::Neutron::Subnet
+OS::Nova::KeyPair OS::Nova::Server OS::Octavia::PoolMember`
+
+// One template gives the same objects and attributes with Heat and with Hearth, which get the same requests.
 func TestSameAsHeat(t *testing.T) {
 	t.Parallel()
-	const template = "testdata/common.yaml"
 	theirs, ours := newWorkspace(t), newWorkspace(t)
-	t.Cleanup(func() { check(t, theirs.heatDelete()) })
-	created := make(chan error)
-	var stack doc
-	go func() {
-		var err error
-		stack, err = theirs.heatCreate(template)
-		created <- err
-	}()
-	out, err := ours.run(nil, "apply", "-auto-approve", "-t", template)
-	if check(t, <-created); err != nil {
-		t.Fatal(out)
+	theirs.checkCommonTypes()
+	ours.serve()
+	both := []*workspace{theirs, ours}
+	for _, w := range both {
+		t.Cleanup(func() {
+			check(t, w.heatDelete())
+			check(t, w.checkEmpty())
+		})
+		check(t, w.heatStart(commonTemplate))
 	}
-
-	reply, err := call(theirs.client, orchestration, http.MethodGet, "stacks/test/"+stack.ID(), nil)
-	check(t, err)
-	want, got := doc{}, doc{}
-	for _, output := range reply.Doc("stack").Docs("outputs") {
-		want[output.Text("output_key")] = output["output_value"]
+	var portraits []any
+	for _, w := range both {
+		check(t, w.heatSignal("handle", `{"id": "web", "data": "up"}`))
+		check(t, w.heatSignal("deployment", `{"deploy_status_code": 0, "deploy_stdout": "done", "deploy_stderr": "", "result": "42"}`))
+		_, err := w.heatAwait("CREATE_COMPLETE")
+		check(t, err)
+		outputs, err := w.heatOutputs()
+		check(t, err)
+		portraits = append(portraits, w.portrait(outputs))
 	}
-	check(t, json.Unmarshal([]byte(ours.must(nil, "output", "-json")), &got))
-	for key := range got {
-		got[key] = got.Doc(key)["value"]
-	}
-	if diff := cmp.Diff(theirs.portrait(want), ours.portrait(got)); diff != "" {
+	if diff := cmp.Diff(portraits[0], portraits[1]); diff != "" {
 		t.Errorf("-Heat +Hearth:\n%s", diff)
 	}
-	ours.must(nil, "destroy", "-auto-approve")
-	check(t, ours.checkEmpty())
+	ours.checkAction("suspend", "SUSPENDED")
+	ours.checkAction("resume", "ACTIVE")
+}
+
+// checkCommonTypes requires the template to have each common type that Heat offers on this cloud.
+func (w *workspace) checkCommonTypes() {
+	offered, err := call(w.client, orchestration, http.MethodGet, "resource_types", nil)
+	check(w.t, err)
+	template, err := os.ReadFile(commonTemplate)
+	check(w.t, err)
+	for typ := range strings.FieldsSeq(commonTypes) {
+		if !slices.Contains(offered.Texts("resource_types"), typ) {
+			w.t.Logf("Heat cannot run %s here", typ)
+		} else if !regexp.MustCompile(`type: ` + typ + `\b`).Match(template) {
+			w.t.Errorf("%s has no %s", commonTemplate, typ)
+		}
+	}
+}
+
+// serve puts "hearth serve" in the place of Heat, for this workspace alone.
+func (w *workspace) serve() {
+	server := exec.Command(scripttest.Binary(w.t), "serve", "-keystone", "-listen=127.0.0.1:0")
+	server.Env = slices.Concat(w.env, []string{"OS_USERNAME=admin", "OS_PROJECT_NAME=admin"})
+	stdout, err := server.StdoutPipe()
+	check(w.t, err)
+	check(w.t, server.Start())
+	w.t.Cleanup(func() {
+		_ = server.Process.Kill()
+		_ = server.Wait()
+	})
+	for lines := bufio.NewScanner(stdout); lines.Scan(); {
+		if api := regexp.MustCompile(`^API:\s+(\S+/v1/)`).FindStringSubmatch(lines.Text()); api != nil {
+			w.settings["orchestration_endpoint_override"] = api[1] + w.id
+			return
+		}
+	}
+	w.t.Fatal("the server did not start")
+}
+
+// checkAction requires an action on the stack to leave all its servers with a status.
+func (w *workspace) checkAction(action, status string) {
+	stacks, err := call(w.client, orchestration, http.MethodGet, "stacks", nil)
+	check(w.t, err)
+	_, err = call(w.client, orchestration, http.MethodPost, cloud.Path("stacks/test", stacks.Docs("stacks")[0].ID(), "actions"), doc{action: nil})
+	check(w.t, err)
+	_, err = w.heatAwait(strings.ToUpper(action) + "_COMPLETE")
+	check(w.t, err)
+	servers, err := call(w.client, cloud.Compute, http.MethodGet, "servers/detail", nil)
+	check(w.t, err)
+	if got := cloud.Pluck(servers.Docs("servers"), "status"); !slices.Equal(slices.Compact(got), []string{status}) {
+		w.t.Errorf("after %s, the servers are %v", action, got)
+	}
 }
 
 // accidents are what differs between any two deployments: IDs, times, and what the cloud picks.

@@ -25,6 +25,7 @@ import (
 //	deploy [ARGS...]   apply stack.yaml, or what -t names; both plans must then be empty.
 //	                   It writes the files "applied" and "outputs", and sets $RESOURCE to
 //	                   each new ID, with _ for the / of a nested one.
+//	mend [ARGS...]     deploy, where only drift gives it anything to do
 //	did ACTION:RESOURCE...  the last deploy did just these: create, update, replace, delete
 //	destroy            destroy the stack, which must leave the project empty
 //	[!] api [-admin] SERVICE METHOD PATH [JSON]  call the cloud, and print the reply
@@ -41,7 +42,7 @@ func runScripts(t *testing.T, glob string) {
 	scripttest.Run(t, glob, scripttest.Options{
 		Cloud: true, Pass: []string{"HEARTH_CORPUS"}, Setup: setUp(t),
 		Commands: map[string]func(*testscript.TestScript, bool, []string){
-			"deploy": deploy, "did": did, "destroy": destroy, "api": api, "gone": gone,
+			"deploy": deploy, "mend": mend, "did": did, "destroy": destroy, "api": api, "gone": gone,
 			"grant": func(ts *testscript.TestScript, _ bool, args []string) { ts.Check(projectOf(ts).grant(args[0])) },
 		},
 	})
@@ -83,14 +84,23 @@ func hearth(ts *testscript.TestScript, args ...string) {
 
 var (
 	completed = regexp.MustCompile(`(?m)^(\S+): (?:Creation|Modifications) complete .*\[id=(.*)\]$`)
-	announced = regexp.MustCompile(`(?m)^  # (\S+) (?:.*, so (?:it )?)?(?:will|must|may) be (created|updated|replaced|destroyed)`)
+	announced = regexp.MustCompile(`(?m)^  # (\S+) (?:\(\S+\) )?(?:.*, so (?:it )?)?(?:will|must|may) be (created|updated|replaced|destroyed)`)
 )
 
-func deploy(ts *testscript.TestScript, _ bool, args []string) {
+func withStack(args []string) []string {
 	if !slices.Contains(args, "-t") {
 		args = append(args, "-t", "stack.yaml")
 	}
-	args = append(args, "-stack", "test")
+	return append(args, "-stack", "test")
+}
+
+func mend(ts *testscript.TestScript, _ bool, args []string) {
+	hearth(ts, append([]string{"plan", "-detailed-exitcode", "-refresh=false"}, withStack(args)...)...)
+	deploy(ts, false, args)
+}
+
+func deploy(ts *testscript.TestScript, _ bool, args []string) {
+	args = withStack(args)
 	hearth(ts, append([]string{"apply", "-auto-approve"}, args...)...)
 	save(ts, "applied")
 	for _, match := range completed.FindAllStringSubmatch(ts.ReadFile("stdout"), -1) {

@@ -90,7 +90,10 @@ func (s *site) fill(name string, p doc) string {
 		pattern, v string
 		always     bool
 	}{
+		{`nova\.keypair`, given("key"), true},
 		{`cidr|mask|prefix|range`, "10.77.0.0/24", false},
+		{`pool_?start`, "10.77.0.100", false},
+		{`pool_?end`, "10.77.0.200", false},
 		{`(^|_)(ip|addr|address|gateway|dns|nameservers?)(_\d|$| )`, "10.77.0.10", false},
 		{`pub(lic)?_?key|ssh_keys`, given("public_key"), false},
 		{`image`, "dummy", true},

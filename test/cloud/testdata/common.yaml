@@ -63,7 +63,24 @@ resources:
   spares:
     type: OS::Heat::ResourceGroup
     properties: {count: 2, resource_def: {type: OS::Cinder::Volume, properties: {name: spare-%index%, size: 1}}}
+  balancer: {type: OS::Octavia::LoadBalancer, properties: {vip_subnet: {get_resource: subnet}, vip_address: 10.1.0.9}}
+  pool: {type: OS::Octavia::Pool, properties: {loadbalancer: {get_resource: balancer}, protocol: HTTP, lb_algorithm: ROUND_ROBIN}}
+  member:
+    type: OS::Octavia::PoolMember
+    properties: {pool: {get_resource: pool}, address: 10.1.0.10, protocol_port: 80, subnet: {get_resource: subnet}, weight: 2}
+  handle: {type: OS::Heat::WaitConditionHandle}
+  wait: {type: OS::Heat::WaitCondition, properties: {handle: {get_resource: handle}, timeout: 1200}}
+  job: {type: OS::Heat::SoftwareConfig, properties: {group: script, config: "true", inputs: [{name: word}], outputs: [{name: result}]}}
+  managed:
+    type: OS::Nova::Server
+    properties: {image: dummy, flavor: m1.tiny, user_data_format: SOFTWARE_CONFIG, networks: [{allocate_network: none}]}
+  deployment:
+    type: OS::Heat::SoftwareDeployment
+    properties: {server: {get_resource: managed}, config: {get_resource: job}, input_values: {word: a}, signal_transport: HEAT_SIGNAL}
 outputs:
+  member: {value: [{get_attr: [member]}, {get_attr: [member, show]}]}
+  wait: {value: {get_attr: [wait, data]}}
+  deployment: {value: [{get_attr: [deployment]}, {get_attr: [deployment, result]}]}
   references: {value: [{get_resource: net}, {get_resource: interface}, {get_resource: key}, {get_resource: attachment}, {get_resource: instance}]}
   net: {value: [{get_attr: [net, name]}, {get_attr: [net, mtu]}, {get_attr: [net, show]}]}
   subnet: {value: {get_attr: [subnet]}}
