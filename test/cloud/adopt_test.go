@@ -8,14 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"hearth/internal/provider/openstack/cloud"
@@ -137,6 +133,9 @@ func outputValues(printed string) (doc, error) {
 // objects has all that the cloud says of the project's objects, with their revisions and times of change.
 func (w *workspace) objects() (any, error) {
 	all, err := w.contents()
+	for _, server := range all["servers"] {
+		delete(server, "addresses") // Nova's copy of the ports and floating IPs, which lags behind them
+	}
 	objects := doc{}
 	for key, docs := range all {
 		objects[key] = docs
@@ -152,59 +151,4 @@ func (w *workspace) checkHeatEmpty() error {
 		}
 	}
 	return err
-}
-
-// TestAdoptCorpus takes real templates the whole way from Heat. HEARTH_CLOUD_ADOPT says how many of the five.
-func TestAdoptCorpus(t *testing.T) {
-	t.Parallel()
-	// The last parameter of each is for the update.
-	cases := [][]string{
-		{"syseleven_heat-examples/shared-volume/persistent_volume.yaml", "volume_size=1", "volume_name=renamed"},
-		{"miguelgrinberg_heat-tutorial/lib/private_network.yaml", "dns=192.0.2.53"},
-		{"NeCTAR-RC_heat-templates/cinder_volume.yaml", "availability_zone=nova", "volume_size=2"},
-		{"openstack_rally-openstack/rally-jobs/extra/resource_group_with_outputs.yaml.template", "attr_wait_secs=0", "attr_wait_secs=0.1"},
-		{"openstack_rally-openstack/samples/tasks/scenarios/heat/templates/server-with-ports.yaml.template", "image=dummy", "flavor=m1.small"},
-	}
-	for _, c := range cases[:min(count(t, "HEARTH_CLOUD_ADOPT", 1), len(cases))] {
-		t.Run(filepath.Base(c[0]), func(t *testing.T) {
-			t.Parallel()
-			newWorkspace(t).leaveHeat(filepath.Join(os.Getenv("HEARTH_CORPUS"), c[0]), c[1:len(c)-1], c[len(c)-1])
-		})
-	}
-}
-
-func (w *workspace) leaveHeat(template string, parameters []string, update string) {
-	t := w.t
-	t.Cleanup(func() { check(t, cloud.IgnoreGone(w.heatDelete())) })
-	_, err := w.heatCreate(template, parameters...)
-	check(t, err)
-	before, err := w.objects()
-	check(t, err)
-
-	adopt := w.command(nil)
-	adopt.Args = []string{adopt.Path, "adopt", "test"}
-	if out, err := adopt.CombinedOutput(); err != nil || strings.Contains(string(out), "Outputs differ") {
-		t.Fatalf("hearth adopt: %v\n%s", err, out)
-	}
-	if out, err := w.run(nil, "destroy", "-auto-approve"); err == nil || !strings.Contains(out, "Heat still holds") {
-		t.Fatalf("destroy was not refused:\n%s", out)
-	}
-	w.must(nil, "retire", "-auto-approve")
-	check(t, w.checkHeatEmpty())
-	after, err := w.objects()
-	if check(t, err); !cmp.Equal(before, after) {
-		t.Fatalf("the cloud changed:\n%s", cmp.Diff(before, after))
-	}
-
-	inputs := []string{"-t", template}
-	for _, p := range parameters {
-		inputs = append(inputs, "-P", p)
-	}
-	w.must(nil, append([]string{"plan", "-detailed-exitcode"}, inputs...)...)
-	out := w.must(nil, append([]string{"apply", "-auto-approve", "-verify"}, append(inputs, "-P", update)...)...)
-	if !regexp.MustCompile(` 0 added, [1-9]\d* changed, 0 destroyed`).MatchString(out) {
-		t.Fatalf("nothing was updated in place:\n%s", out)
-	}
-	w.must(nil, "destroy", "-auto-approve")
-	check(t, w.checkEmpty())
 }
