@@ -3,6 +3,8 @@ package terraform
 import (
 	"context"
 
+	"hearth/internal/hclnest"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -36,7 +38,11 @@ func unary(description string, param function.Parameter, result cty.Type, impl f
 }
 
 func decodeVariables(text cty.Value) (cty.Value, error) {
-	file, diags := hclsyntax.ParseConfig([]byte(text.AsString()), "argument", hcl.InitialPos)
+	source := []byte(text.AsString())
+	if diags := hclnest.Check("argument", source); diags != nil {
+		return cty.NilVal, function.NewArgError(0, diags)
+	}
+	file, diags := hclsyntax.ParseConfig(source, "argument", hcl.InitialPos)
 	if diags.HasErrors() {
 		return cty.NilVal, function.NewArgError(0, diags)
 	}
