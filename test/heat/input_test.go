@@ -50,6 +50,7 @@ func TestRefusals(t *testing.T) {
 		"replace": {holding(grow(grow(grow(grow("x"))))), "32 MB"},
 		"tab":     {header + "resources:\n\tr: {}", "indented with a tab"},
 		"nbsp":    {header + "description:\u00a0a\nresources: {}", "no-break space"},
+		"far":     {"heat_template_version:\u00a0rocky\n\n# note\ndescription: >\n  a", "no-break space"},
 		"indent":  {header + "resources:\n\u00a0\u00a0r: {}", "no-break space"},
 		"latin":   {header + "description: caf\xe9", "not UTF-8"},
 		"two":     {header + "---\n" + header, "second document"},

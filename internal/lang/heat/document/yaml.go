@@ -55,15 +55,15 @@ func (r *yamlReader) check(err error) {
 	}
 	line := f.Text[f.offset(f.pos(at).Line, 1):]
 	indent := line[:len(line)-len(bytes.TrimLeft(line, " \t"))]
-	switch context := failure.ContextMark; {
+	switch context, space := failure.ContextMark, f.noBreakSpaceBefore(at); {
 	case strings.Contains(failure.Message, "max depth"):
 		(&Node{file: f, start: int32(at)}).checkDepth(MaxDepth + 1)
 	case strings.HasPrefix(failure.Message, "unknown anchor"): // the message would quote what may be a password
 		refuse(f.span(at, at+1), "Invalid YAML", "This alias has no anchor. Put text that starts with * in quotes.")
 	case bytes.ContainsRune(indent, '\t'):
 		refuse(f.span(at, at+1), "Invalid YAML", "This line is indented with a tab, and YAML allows only spaces.")
-	case bytes.Contains(f.Text[f.offset(f.pos(at).Line-1, 1):at], []byte(noBreakSpace)):
-		refuse(f.span(at, at+1), "Invalid YAML", "There is a no-break space on this line or the one before. YAML takes it for text; use a plain space.")
+	case space >= 0:
+		refuse(f.span(space, space+len(noBreakSpace)), "Invalid YAML", "There is a no-break space here. YAML takes it for text; use a plain space.")
 	case strings.Contains(failure.Message, "cannot start any token"):
 		refuse(f.span(at, at+1), "Invalid YAML", "YAML reserves the character here, as it does %%, @ and `. Remove it, or put the text in quotes.")
 	case failure.ContextMsg != "" && context.Line != failure.Mark.Line && context.Line > 0:
@@ -71,6 +71,20 @@ func (r *yamlReader) check(err error) {
 			failure.ContextMsg, context.Line, failure.Message)
 	}
 	refuse(f.span(at, at+1), "Invalid YAML", "The parser stopped here: %s.", failure.Message)
+}
+
+// noBreakSpaceBefore finds one on the line of at, or on the last line before it with any content. It gives -1 for none.
+func (f *File) noBreakSpaceBefore(at int) int {
+	start := 0
+	for line := f.pos(at).Line - 1; line > 0 && start == 0; line-- {
+		if text := bytes.Trim(f.Text[f.offset(line, 1):f.offset(line+1, 1)], " \r\n"); len(text) > 0 && text[0] != '#' {
+			start = f.offset(line, 1)
+		}
+	}
+	if i := bytes.Index(f.Text[start:at], []byte(noBreakSpace)); i >= 0 {
+		return start + i
+	}
+	return -1
 }
 
 func isControl(r rune) bool {

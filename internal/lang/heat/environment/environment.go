@@ -7,8 +7,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"hearth/internal/diag"
 	"hearth/internal/heat/value"
 	"hearth/internal/lang/heat/document"
+	"hearth/internal/lang/heat/expr"
 )
 
 // File is one environment file. A section that is empty or malformed is nil.
@@ -42,6 +44,11 @@ func Parse(name string, data []byte) *File {
 	doc := document.ParseYAML(name, data)
 	p := parser{File: &File{Document: doc}, check: document.Checker{Diags: slices.Clip(doc.Diags)}}
 	p.check.Is(doc.Root, value.KindMap, "An environment")
+	for _, version := range []string{expr.HOTKey, expr.AWSKey, expr.HeatCFNKey} {
+		if key, _ := doc.Root.Entry(version); key != nil {
+			return &File{Document: doc, registry: &rules{}, Diags: diag.Error(key.Range(), "Not an environment", "This file is a template, and was given as an environment.")}
+		}
+	}
 	p.check.OnlyKeys(doc.Root, "an environment", "parameters", "parameter_defaults", "resource_registry",
 		"parameter_merge_strategies", "encrypted_param_names", "event_sinks")
 	p.Parameters, p.Defaults, p.strategies = p.section("parameters"), p.section("parameter_defaults"), p.section("parameter_merge_strategies")
