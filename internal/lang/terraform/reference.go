@@ -45,8 +45,8 @@ type uses struct {
 	// outputs lists those that are read of each module call; "" stands for all.
 	outputs    map[string][]string
 	attributes []attributeUse
-	// ownName is set if a resource reads itself by name where it could say self.
-	ownName bool
+	// ownName is where a resource reads itself by name though it could say self, or nil.
+	ownName *hcl.Range
 }
 
 // edge is what makes two references the same.
@@ -299,7 +299,7 @@ func (u *uses) resolveResource(t hcl.Traversal, in place) hcl.Diagnostics {
 	case !keyed && r.Count != nil && attribute != "":
 		return diag.Error(at, "Missing resource instance key", "Because %s has \"count\" set, its attributes must be accessed on specific instances.\n\nFor example, to correlate with indices of a referring resource, use:\n    %s[count.index]", a, a)
 	case node == u.owner && in.self:
-		u.ownName = true
+		u.ownName = at
 		return nil
 	case node == u.owner:
 		return diag.Error(at, "Self-referential block", "Configuration for %s may not refer to itself.", a)

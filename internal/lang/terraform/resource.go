@@ -48,7 +48,9 @@ func (m *module) addResource(declared *config.Resource) {
 	for _, t := range r.Triggers {
 		u.expressions(inside, t.Expr)
 	}
-	r.compileProvisioners(withSelf)
+	if r.compileProvisioners(withSelf); r.expand != nil && u.ownName != nil {
+		r.expand = atMostOne(r.expand, u.ownName)
+	}
 	r.checked = m.newCheckable("resource", u.owner, r.Preconditions, r.Postconditions)
 	if r.provider = m.bind(r.Provider, inside); r.provider.key != nil {
 		for _, ref := range shifted(r.provider.key.refs, m.depth-r.provider.key.depth) {
@@ -68,6 +70,18 @@ func (m *module) addResource(declared *config.Resource) {
 	}
 	u.index = nil // it would outweigh the rest of a small resource
 	m.add(r.node)
+}
+
+// atMostOne refuses several instances of a resource that reads itself by name, as none can wait for another.
+func atMostOne(expand expander, ownName *hcl.Range) expander {
+	return func(env program.Env) (program.Expansion, hcl.Diagnostics) {
+		expansion, diags := expand(env)
+		if len(expansion.Instances) > 1 {
+			diags = append(diags, diag.Error(ownName, "Self-referential block",
+				"An instance cannot read the other instances of its own resource. Write self for this one, or move the work to a terraform_data.")...)
+		}
+		return expansion, diags
+	}
 }
 
 // waitForResources makes a direct reference to a managed resource act as depends_on.
@@ -190,11 +204,11 @@ func (b *bound) verify(inst program.Instance, self cty.Value) hcl.Diagnostics {
 // withSelf also lets the resource read the same instance by its own name.
 func (b *bound) withSelf(inst program.Instance, self cty.Value) *hcl.EvalContext {
 	ctx := with(forInstance(b.ctx, inst), []string{"self"}, self)
-	if !b.uses.ownName {
+	if b.uses.ownName == nil {
 		return ctx
 	}
-	if i, ok := inst.Key.AsInt(); ok {
-		self = cty.TupleVal(append(slices.Repeat([]cty.Value{cty.DynamicVal}, i), self))
+	if _, ok := inst.Key.AsInt(); ok {
+		self = cty.TupleVal([]cty.Value{self})
 	} else if key, ok := inst.Key.AsString(); ok {
 		self = cty.ObjectVal(map[string]cty.Value{key: self})
 	} else if inst.Placeholder {
