@@ -81,6 +81,7 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	pool.Store(workers)
+	go shrinkWhenQuiet(ctx)
 	s.metrics.NewGauge("hearth_stacks_in_hand", func() float64 { return float64(workers.Busy()) })
 
 	front := &http.Server{
