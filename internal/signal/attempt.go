@@ -34,6 +34,17 @@ func (x Exchange) Unfinished(ctx context.Context, resource, object string) (Atte
 	return a, nil
 }
 
+// Creating gives, by address, the IDs of the deployments that are on offer and have no object yet.
+func (x Exchange) Creating(ctx context.Context) (map[string]string, error) {
+	ids := map[string]string{}
+	return ids, x.eachAttempt(ctx, func(a Attempt) error {
+		if a.Object == "" {
+			ids[a.Resource] = a.Token.ID()
+		}
+		return nil
+	})
+}
+
 // Begin opens an attempt, in the place of any other for its object.
 func (x Exchange) Begin(ctx context.Context, a Attempt) error {
 	return x.put(ctx, attemptKind, x.attemptID(a), x.StackID, a)

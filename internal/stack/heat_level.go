@@ -93,6 +93,8 @@ type Resource struct {
 	RequiredBy []string
 
 	inside *Level
+	// creating is the ID of a deployment that waits for its guest, by which a user can look at it.
+	creating string
 }
 
 // Resources lists what the template declares, and then what is left of earlier ones.
@@ -132,6 +134,9 @@ func (l *Level) Resources() ([]*Resource, error) {
 	for _, r := range l.resources {
 		r.RequiredBy = slices.Compact(r.RequiredBy)
 		r.takeStatus(cmp.Or(h.byResource[r.Addr.String()], new(standing)))
+		if r.Object == nil || !strings.HasSuffix(r.Status, Complete) {
+			r.creating = h.creating[r.Addr.String()]
+		}
 	}
 	return l.resources, nil
 }
@@ -173,8 +178,8 @@ func (l *Level) Resource(name string) (*Resource, error) {
 // Named returns the resource of that name, or nil. Resources must have been called.
 func (l *Level) Named(name string) *Resource { return l.byName[name] }
 
-// ID is that of the resource's object, and empty if it has none.
-func (r *Resource) ID() string { return r.Stored("id").AsString() }
+// ID is that of the deployment that the resource is making, or else of its object. It is empty if there is neither.
+func (r *Resource) ID() string { return cmp.Or(r.creating, r.Stored("id").AsString()) }
 
 // Stored reads a part of the resource's object, such as "metadata", with its marks.
 func (r *Resource) Stored(path ...string) value.Value { return storedPart(r.Object, path...) }

@@ -173,15 +173,8 @@ func (sv *Service) Metadata(ctx context.Context, r *Resource) (value.Value, erro
 
 // Signal gives a resource a signal on behalf of its owner, who needs no token.
 func (sv *Service) Signal(ctx context.Context, r *Resource, details value.Value) error {
-	x, id := exchange(sv.Store, r.Level.view.Record), r.ID()
-	creating, err := x.Unfinished(ctx, r.Addr.String(), "")
-	if err != nil {
-		return err
-	} else if creating.Token != "" {
-		id = creating.Token.ID()
-	}
-	g, err := signal.Lookup(ctx, sv.Store, id)
-	if err == nil && g.StackID != x.StackID { // an external_id can name anything
+	g, err := signal.Lookup(ctx, sv.Store, r.ID())
+	if err == nil && g.StackID != r.Level.view.Record.ID { // an external_id can name anything
 		err = sqlstore.ErrNotFound
 	}
 	if err == nil {

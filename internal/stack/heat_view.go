@@ -162,6 +162,8 @@ func (l *Level) find(idOrName string) (*Level, error) {
 type history struct {
 	events     []sqlstore.Event
 	byResource map[string]*standing
+	// creating has, by address, the IDs of the deployments that have yet to succeed.
+	creating map[string]string
 }
 
 // standing is what the events say of one resource.
@@ -174,6 +176,11 @@ func readHistory(ctx context.Context, store *sqlstore.Store, record sqlstore.Sta
 	h = &history{byResource: map[string]*standing{}}
 	if record.Created.IsZero() {
 		return h, nil
+	}
+	if !strings.HasSuffix(record.Status, Complete) {
+		if h.creating, err = exchange(store, record).Creating(ctx); err != nil {
+			return nil, err
+		}
 	}
 	h.events, err = store.Events(ctx, record.ID)
 	var paused []*standing

@@ -181,6 +181,8 @@ func TestDeploymentsThroughTheAPI(t *testing.T) {
 	first := newAgent(t, sv.get(stack+"/resources/first/metadata").Get("metadata.os-collect-config"))
 	config := first.next()
 	server := input(config, "deploy_server_id")
+	waiting := sv.get(stack + "/resources/setup").str("resource.physical_resource_id")
+	equal(t, sv.get("/software_deployments/"+waiting).str("software_deployment.server_id"), server)
 	equal(t, sv.get("/software_deployments/metadata/"+server).str("metadata.0.id"), config.Get("id").Str)
 	equal(t, sv.get("/software_configs/"+config.Get("id").Str).str("software_config.config"), "echo $word")
 
