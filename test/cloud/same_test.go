@@ -48,7 +48,11 @@ func TestSameAsHeat(t *testing.T) {
 	var portraits []any
 	for _, w := range both {
 		check(t, w.heatSignal("handle", `{"id": "web", "data": "up"}`))
-		check(t, w.heatSignal("deployment", `{"deploy_status_code": 0, "deploy_stdout": "done", "deploy_stderr": "", "result": "42"}`))
+		check(t, cloud.Poll(t.Context(), heatPatience, func() (bool, error) {
+			waiting, err := call(w.client, orchestration, http.MethodGet, "software_deployments", nil)
+			return len(waiting.List("software_deployments")) > 0, err
+		}))
+		w.post(doc{"deploy_status_code": 0, "deploy_stdout": "done", "deploy_stderr": "", "result": "42"}, "resources", "deployment", "signal")
 		_, err := w.heatAwait("CREATE_COMPLETE")
 		check(t, err)
 		outputs, err := w.heatOutputs()
@@ -97,13 +101,18 @@ func (w *workspace) serve() {
 	w.t.Fatal("the server did not start")
 }
 
-// checkAction requires an action on the stack to leave all its servers with a status.
-func (w *workspace) checkAction(action, status string) {
+// post sends a request to a path below the stack's.
+func (w *workspace) post(body doc, segments ...string) {
 	stacks, err := call(w.client, orchestration, http.MethodGet, "stacks", nil)
 	check(w.t, err)
-	_, err = call(w.client, orchestration, http.MethodPost, cloud.Path("stacks/test", stacks.Docs("stacks")[0].ID(), "actions"), doc{action: nil})
+	_, err = call(w.client, orchestration, http.MethodPost, cloud.Path("stacks/test/"+stacks.Docs("stacks")[0].ID(), segments...), body)
 	check(w.t, err)
-	_, err = w.heatAwait(strings.ToUpper(action) + "_COMPLETE")
+}
+
+// checkAction requires an action on the stack to leave all its servers with a status.
+func (w *workspace) checkAction(action, status string) {
+	w.post(doc{action: nil}, "actions")
+	_, err := w.heatAwait(strings.ToUpper(action) + "_COMPLETE")
 	check(w.t, err)
 	servers, err := call(w.client, cloud.Compute, http.MethodGet, "servers/detail", nil)
 	check(w.t, err)

@@ -80,7 +80,9 @@ resources:
 outputs:
   member: {value: [{get_attr: [member]}, {get_attr: [member, show]}]}
   wait: {value: {get_attr: [wait, data]}}
-  deployment: {value: [{get_attr: [deployment]}, {get_attr: [deployment, result]}]}
+  # Asked for all its attributes, Heat would add whichever others the template happens to read.
+  deployment:
+    value: [{get_attr: [deployment, deploy_status_code]}, {get_attr: [deployment, deploy_stdout]}, {get_attr: [deployment, deploy_stderr]}, {get_attr: [deployment, result]}]
   references: {value: [{get_resource: net}, {get_resource: interface}, {get_resource: key}, {get_resource: attachment}, {get_resource: instance}]}
   net: {value: [{get_attr: [net, name]}, {get_attr: [net, mtu]}, {get_attr: [net, show]}]}
   subnet: {value: {get_attr: [subnet]}}
