@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"fmt"
 	. "net/http"
 	"net/http/httptest"
 	"os"
@@ -59,6 +60,35 @@ func TestRestartResumes(t *testing.T) {
 		second.await(path, "CREATE_COMPLETE")
 		equal(t, second.get(path+"/resources/first").str("resource.physical_resource_id"), made)
 		equal(t, second.story(path+"/events?resource_name=web"), []string{"web CREATE_IN_PROGRESS", "web CREATE_COMPLETE"})
+	}
+}
+
+// Stacks that write at one moment share a commit, and none may be answered before it.
+func TestAcceptedStacksOutliveAKill(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	first := s.serve()
+	const stacks = 60
+	answers := make(chan reply, stacks)
+	for i := range stacks {
+		go func() {
+			r, _ := first.try(MethodPost, "/stacks", object{"stack_name": fmt.Sprint("s", i), "template": simple}) // the kill cuts some off
+			answers <- r
+		}()
+	}
+	var accepted []string
+	for i := range stacks {
+		if i == stacks/2 {
+			_ = first.signal(syscall.SIGKILL)
+		}
+		if r := <-answers; r.status == StatusCreated && r.Get("stack.id").Exists() {
+			accepted = append(accepted, strings.TrimPrefix(r.str("stack.links.0.href"), first.origin+"/v1/default"))
+		}
+	}
+	equal(t, len(accepted) >= stacks/2, true)
+	second := s.serve()
+	for _, path := range accepted {
+		second.await(path, "CREATE_COMPLETE")
 	}
 }
 

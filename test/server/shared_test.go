@@ -99,6 +99,21 @@ func TestServersAreKilled(t *testing.T) {
 	})
 }
 
+func TestAnotherServerResumes(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "HEARTH_STORE="+servers.Postgres(t))
+	first := s.serve()
+	path := first.create("web", deploying(script, "{get_attr: [setup, result]}"), nil)
+	first.awaitDeployments("IN_PROGRESS")
+	second := s.serve()
+	_ = first.signal(syscall.SIGKILL)
+	killed := time.Now()
+	second.expect(http.StatusOK, http.MethodPost, path+"/resources/setup/signal", object{"result": "done"})
+	second.await(path, "CREATE_COMPLETE")
+	t.Logf("another server finished the stack %s after the kill", time.Since(killed).Round(time.Second))
+	equal(t, second.output(path, "result").Str, "done")
+}
+
 // awaitDeployments returns the project's deployments once they have those statuses, oldest first.
 func (c client) awaitDeployments(statuses ...string) (r reply) {
 	c.Helper()
