@@ -1,4 +1,4 @@
-// Package swift declares OS::Swift::Container.
+// Package swift declares OS::Swift::Container, and AWS::S3::Bucket, which Heat makes a container of.
 package swift
 
 import (
@@ -19,20 +19,35 @@ type object = driver.Object
 var settings = []string{"X-Container-Read", "X-Container-Write", "X-Container-Meta", "X-Account-Meta", "PurgeOnDelete"}
 
 // Types returns the package's types.
-func Types() []*driver.Type {
+func Types() []*driver.Type { return []*driver.Type{container(), bucket()} }
+
+// link declares a container, which put makes.
+func link(put driver.Step) *driver.Link {
+	return &driver.Link{
+		ID:    func(o *object) string { return cmp.Or(o.Props.Text("name"), o.GeneratedName()) },
+		Check: check, Untie: remove, Lasting: true,
+		Tie: func(ctx context.Context, o *object) error {
+			// Swift would take the request as an update, and the stack's delete would then remove someone else's.
+			if err := check(ctx, o); err == nil {
+				return driver.Fault("name", "The container %q exists already. Import it, or choose another name.", o.ID)
+			} else if !cloud.IsGone(err) {
+				return err
+			}
+			return put(ctx, o)
+		},
+	}
+}
+
+func container() *driver.Type {
 	t := &driver.Type{
 		Name: "OS::Swift::Container",
-		Link: &driver.Link{
-			ID:    func(o *object) string { return cmp.Or(o.Props.Text("name"), o.GeneratedName()) },
-			Check: check, Tie: create, Untie: remove, Lasting: true,
-		},
+		Link: link(func(ctx context.Context, o *object) error { return configure(ctx, o, http.MethodPut) }),
 		Attributes: []driver.Attribute{
 			{Name: "ObjectCount", Member: "x-container-object-count", Moves: true},
 			{Name: "BytesUsed", Member: "x-container-bytes-used", Moves: true},
 			{Name: "HeadContainer", Costly: true, From: settings, Get: func(_ context.Context, o *object) (any, error) { return o.Live, nil }},
-			address("DomainName", func(root *url.URL, _ string) string { return root.Hostname() }),
+			domainName(), websiteURL(),
 			address("RootURL", func(root *url.URL, _ string) string { return root.String() }),
-			address("WebsiteURL", func(root *url.URL, name string) string { return root.String() + "/" + name }),
 		},
 		// Heat replaces the container for any change, and so loses its objects.
 		Review: func(_ context.Context, _ *object, v *driver.Verdict) error {
@@ -45,7 +60,15 @@ func Types() []*driver.Type {
 			return configure(ctx, o, http.MethodPost)
 		}})
 	}
-	return []*driver.Type{t}
+	return t
+}
+
+func domainName() driver.Attribute {
+	return address("DomainName", func(root *url.URL, _ string) string { return root.Hostname() })
+}
+
+func websiteURL() driver.Attribute {
+	return address("WebsiteURL", func(root *url.URL, name string) string { return root.String() + "/" + name })
 }
 
 func address(name string, spell func(root *url.URL, container string) string) driver.Attribute {
@@ -74,16 +97,6 @@ func check(ctx context.Context, o *object) error {
 		o.Live[strings.ToLower(name)] = reply.Header.Get(name)
 	}
 	return err
-}
-
-func create(ctx context.Context, o *object) error {
-	// Swift would take the request as an update, and the stack's delete would then remove someone else's.
-	if err := check(ctx, o); err == nil {
-		return driver.Fault("name", "The container %q exists already. Import it, or choose another name.", o.ID)
-	} else if !cloud.IsGone(err) {
-		return err
-	}
-	return configure(ctx, o, http.MethodPut)
 }
 
 // configure sets the account's headers first, so that a failure leaves no container behind.
@@ -129,7 +142,7 @@ func remove(ctx context.Context, o *object) error {
 			_, err := o.Insist(ctx, request(http.MethodDelete, nil, o.ID))
 			return err
 		case !o.Props.Bool("PurgeOnDelete"):
-			return driver.Fault("", "The container %q is not empty, and PurgeOnDelete is false.", o.ID)
+			return driver.Fault("", "The container %q is not empty. Only one with PurgeOnDelete is deleted with its objects.", o.ID)
 		}
 		for _, stored := range objects {
 			if _, err := o.Do(ctx, request(http.MethodDelete, nil, o.ID, stored.Name)); cloud.IgnoreGone(err) != nil {
