@@ -27,6 +27,7 @@ type traced struct {
 	at     addr.Scope
 	parent *traced
 	opener *program.Node
+	whole  *program.Node // see box
 	inside map[string]*traced
 	// needs caches the result for each node.
 	needs map[*program.Node][]string
@@ -39,7 +40,7 @@ func (t *Tracer) Wrap(p *program.Program) *program.Program {
 }
 
 func newTraced(s *program.Scope, at addr.Scope, parent *traced, opener *program.Node) *traced {
-	return &traced{s, at, parent, opener, map[string]*traced{}, map[*program.Node][]string{}}
+	return &traced{s, at, parent, opener, box(s), map[string]*traced{}, map[*program.Node][]string{}}
 }
 
 func (t *Tracer) watch(s *program.Scope, here *traced) *program.Scope {
@@ -104,12 +105,20 @@ func (s *traced) address(n *program.Node) addr.Instance {
 	return addr.Instance{Scope: s.at, Resource: n.Resource.Addr}
 }
 
+// box returns the object that a called template has as a module, or nil for any other
+// scope. What a template holds depends on its parameters, so that object stands for all of it.
+func box(s *program.Scope) *program.Node {
+	for _, n := range s.Nodes {
+		if n.Resource != nil && n.Resource.Type == catalog.NestedTemplate && n.Resource.Addr.Type != "" {
+			return n
+		}
+	}
+	return nil
+}
+
 func (s *traced) eachResource(visit func(*traced, *program.Node)) {
-	// What a called template holds depends on its parameters, so the object that it has as a module stands for all of it.
-	if i := slices.IndexFunc(s.Nodes, func(n *program.Node) bool {
-		return n.Resource != nil && n.Resource.Type == catalog.NestedTemplate && n.Resource.Addr.Type != ""
-	}); i >= 0 {
-		visit(s, s.Nodes[i])
+	if s.whole != nil {
+		visit(s, s.whole)
 		return
 	}
 	for _, n := range s.Nodes {
@@ -157,7 +166,7 @@ func (s *traced) behind(name, inner string) (names []string) {
 		return []string{s.address(n).String()}
 	case child == nil:
 		return s.nearest(n)
-	case inner != "":
+	case inner != "" && child.whole == nil:
 		return child.behind(inner, "")
 	default:
 		child.eachResource(func(in *traced, r *program.Node) { names = append(names, in.address(r).String()) })
