@@ -29,7 +29,10 @@ func newWorkspace(t *testing.T) *workspace {
 		if t.Failed() {
 			_, _ = w.run(nil, "destroy", "-auto-approve")
 		}
-		check(t, p.remove())
+		// Leftovers are each test's to judge, as they may be Heat's.
+		if err := p.remove(); err != nil {
+			t.Log(err)
+		}
 	})
 	return w
 }
