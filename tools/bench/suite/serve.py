@@ -20,6 +20,7 @@ from .measure import TOOLS, Bench, header, row, sourced
 CLIENTS = 50
 STACKS = 100
 READS = 300
+PATIENCE_SECONDS = 120
 TEMPLATE = {
     "heat_template_version": "rocky",
     "resources": {
@@ -53,8 +54,12 @@ class Service:
         began = time.perf_counter()
         while self.call("GET", "/stacks?status=IN_PROGRESS&limit=1")["stacks"]:
             time.sleep(max(0.02, (time.perf_counter() - began) / 50))
-        gone = "DELETE_COMPLETE"  # which Heat goes on listing for a while
-        if (found := [stack["stack_status"] for stack in self.call("GET", "/stacks")["stacks"] if stack["stack_status"] != gone]) != wanted:
+        # Heat goes on listing a deleted stack for a while, and counts it against the project's limit.
+        while "DELETE_COMPLETE" in (found := [stack["stack_status"] for stack in self.call("GET", "/stacks")["stacks"]]):
+            if time.perf_counter() - began > PATIENCE_SECONDS:
+                break
+            time.sleep(1)
+        if found != wanted:
             raise SystemExit(f"{self.url.netloc} has {Counter(found)}, not {Counter(wanted)}")
 
     def latency(self, path: str) -> float:
