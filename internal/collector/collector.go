@@ -14,7 +14,7 @@ import (
 const (
 	// leastGarbage may pile up between collections however little is live, so
 	// that a run of ordinary size collects seldom or never.
-	leastGarbage = 12 << 20
+	leastGarbage = 9 << 20
 	// leastInBurst is leastGarbage for a run that keeps most of what it makes, and then ends.
 	leastInBurst = 128 << 20
 	// mostGarbage holds a very large run to little more than what is live.
@@ -55,7 +55,7 @@ func afterNextCollection() {
 }
 
 func allowGrowth(live uint64) {
-	garbage := min(max(live, leastGarbage), mostGarbage)
+	garbage := min(max(live*5/4, leastGarbage), mostGarbage)
 	if inBurst.Load() {
 		garbage = max(garbage, leastInBurst)
 	}
