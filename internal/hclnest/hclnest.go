@@ -20,6 +20,14 @@ func Check(name string, source []byte) hcl.Diagnostics {
 	return check(name, source, hclsyntax.LexConfig)
 }
 
+// ParseConfig is hclsyntax.ParseConfig after Check. The file is nil if that refuses it.
+func ParseConfig(name string, source []byte) (*hcl.File, hcl.Diagnostics) {
+	if diags := Check(name, source); diags != nil {
+		return nil, diags
+	}
+	return hclsyntax.ParseConfig(source, name, hcl.InitialPos)
+}
+
 // CheckTemplate is for a template, in which only the interpolations and directives count.
 func CheckTemplate(name string, source []byte) hcl.Diagnostics {
 	return check(name, source, hclsyntax.LexTemplate)

@@ -13,7 +13,6 @@ import (
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/gohcl"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	tfaddr "github.com/hashicorp/terraform-registry-address"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -66,10 +65,7 @@ func Read(path string) (File, hcl.Diagnostics) {
 }
 
 func parse(source []byte, path string) (File, hcl.Diagnostics) {
-	if diags := hclnest.Check(path, source); diags != nil {
-		return nil, diags
-	}
-	syntax, diags := hclsyntax.ParseConfig(source, path, hcl.InitialPos)
+	syntax, diags := hclnest.ParseConfig(path, source)
 	if diags.HasErrors() {
 		return nil, diags
 	}

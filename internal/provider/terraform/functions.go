@@ -5,7 +5,6 @@ import (
 
 	"hearth/internal/hclnest"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
@@ -38,11 +37,7 @@ func unary(description string, param function.Parameter, result cty.Type, impl f
 }
 
 func decodeVariables(text cty.Value) (cty.Value, error) {
-	source := []byte(text.AsString())
-	if diags := hclnest.Check("argument", source); diags != nil {
-		return cty.NilVal, function.NewArgError(0, diags)
-	}
-	file, diags := hclsyntax.ParseConfig(source, "argument", hcl.InitialPos)
+	file, diags := hclnest.ParseConfig("argument", []byte(text.AsString()))
 	if diags.HasErrors() {
 		return cty.NilVal, function.NewArgError(0, diags)
 	}

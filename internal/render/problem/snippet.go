@@ -11,7 +11,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hcled"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"hearth/internal/hclnest"
 	"hearth/internal/mark"
@@ -60,8 +59,8 @@ func (l *library) open(name string) *file {
 	for line := range bytes.Lines(f.text) {
 		f.starts = append(f.starts, f.starts[len(f.starts)-1]+len(line))
 	}
-	if ext := filepath.Ext(name); (ext == ".tf" || ext == ".tofu" || ext == ".hcl") && hclnest.Check(name, f.text) == nil {
-		f.parsed, _ = hclsyntax.ParseConfig(f.text, name, hcl.InitialPos)
+	if ext := filepath.Ext(name); ext == ".tf" || ext == ".tofu" || ext == ".hcl" {
+		f.parsed, _ = hclnest.ParseConfig(name, f.text)
 	}
 	if l.files == nil {
 		l.files = map[string]*file{}

@@ -26,7 +26,7 @@ func spell(out *strings.Builder, v cty.Value, margin string) {
 	case v.HasMark(mark.Ephemeral):
 		out.WriteString("(ephemeral value)")
 	case v.IsMarked():
-		out.WriteString("(sensitive value)")
+		out.WriteString(mark.Hidden)
 	case !v.IsKnown():
 		out.WriteString("(known after apply)")
 	case v.IsNull() && ty.IsCollectionType():
